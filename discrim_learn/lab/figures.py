@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import cast
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -38,8 +39,29 @@ class Room:
         return self.width < NARROW_PIXELS
 
 
+SLIDE = Room(1280, 720, 1.5)
+
+
 def curves(studies: list[Study], bands: list[Band], room: Room) -> list[PageData]:
     """Each study's learning curves. Two rules get the same scale of weights."""
+    return [_picture(figure, room) for figure in _arranged(studies, bands, room)]
+
+
+def side_by_side(studies: list[Study], bands: list[Band], titles: list[str]) -> bytes:
+    """One picture for a slide, with each study's curves under its title."""
+    room = Room(SLIDE.width // len(studies), SLIDE.height, SLIDE.density)
+    figures = _arranged(studies, bands, room)
+    pixels = []
+    for figure, title in zip(figures, titles, strict=True):
+        figure.suptitle(title)
+        figure.set_dpi(PIXELS_PER_INCH * room.density)
+        pixels.append(plt.imread(io.BytesIO(png(figure))))
+    with io.BytesIO() as file:
+        plt.imsave(file, np.hstack(pixels), format="png")
+        return file.getvalue()
+
+
+def _arranged(studies: list[Study], bands: list[Band], room: Room) -> list[Figure]:
     first_panels = [_draw_curves(study, band) for study, band in zip(studies, bands, strict=True)]
     figures = [_figure_of(panel) for panel in first_panels]
     is_comparison = len(studies) > 1 and studies[0].events is studies[1].events
@@ -54,7 +76,7 @@ def curves(studies: list[Study], bands: list[Band], room: Room) -> list[PageData
             layout.execute(figure)  # This changes the ticks, so that saving lays it out anew.
     if is_comparison and len(studies[0].lengths) <= GROUPS_ABREAST:
         _level(figures)
-    return [_picture(figure, room) for figure in figures]
+    return figures
 
 
 def fitted(ax: Axes, room: Room) -> PageData:
@@ -64,13 +86,15 @@ def fitted(ax: Axes, room: Room) -> PageData:
     return _picture(figure, room)
 
 
-def full_size_curves(study: Study, band: Band, trial: int | None) -> bytes:
+def full_size_curves(study: Study, band: Band, trial: int | None, title: str = "") -> bytes:
     """The curves as the study's script saves them, with `trial` marked if there is one."""
-    return full_size(_draw_curves(study, band, trial))
+    return full_size(_draw_curves(study, band, trial), title)
 
 
-def full_size(ax: Axes) -> bytes:
-    """Any figure as a script saves it."""
+def full_size(ax: Axes, title: str = "") -> bytes:
+    """Any figure as a script saves it, under its title if it has one."""
+    if title:
+        ax.figure.suptitle(title)
     return png(_figure_of(ax))
 
 
