@@ -1,17 +1,17 @@
 """The browser tests' fixtures. All share one server, and each file one window."""
 
-import os
-import shutil
 from urllib.parse import urlencode
 
 import pytest
 from driver import (
+    BROWSER,
     FOLLOW_LINK,
     ONE_TRIAL,
-    QUIET,
     USUAL_SIZE,
     Server,
     Window,
+    launch_chromium,
+    launch_firefox,
     ready,
     skipped,
     viewport,
@@ -29,13 +29,10 @@ def server():
 
 @pytest.fixture(scope="module")
 def browser():
-    # The shell is the same engine without the browser's windows, and takes half the time.
-    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-    if chromium is None and not os.environ.get("CI"):
-        pytest.skip("there is no chromium on PATH")
-    assert chromium, "CI must install chromium"
+    launchers = {"chromium": launch_chromium, "firefox": launch_firefox}
+    assert BROWSER in launchers, f"LAB_BROWSER must be {' or '.join(launchers)}"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield launchers[BROWSER](playwright)
 
 
 @pytest.fixture(scope="session")

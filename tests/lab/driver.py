@@ -1,17 +1,22 @@
 """Drives the lab in a headless browser, which may reach only the lab.
 
-The fixtures that use this are in conftest.py.
+The browser is Chromium, unless LAB_BROWSER=firefox. The fixtures that use this are in conftest.py.
 """
 
+import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import pytest
 from playwright.sync_api import expect
 
+BROWSER = os.environ.get("LAB_BROWSER", "chromium")
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -29,6 +34,22 @@ QUIET = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
 ]
+# Playwright's profile already turns off updates, safe browsing and the checks of connectivity.
+QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.dns.disablePrefetch": True,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "toolkit.telemetry.unified": False,
+    # Whatever features a later version adds, they can reach no host.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+}
+FIREFOX_DOWNLOADS = TemporaryDirectory()
 PATIENCE_MS = 280_000  # Only so that a hang ends. The first run compiles the kernels.
 # Without its time limit, the lab neither gives up on a busy machine nor ends a run by itself.
 LAB = """
@@ -59,6 +80,33 @@ USUAL_LOCALE = "en-US"
 USUAL_SIZE = (1280, 720)
 COSTLY = ("figure", "band", "network", "diagnosis")
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def launch_chromium(playwright):
+    # The shell is the same engine without the browser's windows, and takes half the time.
+    program = installed("chromium-headless-shell", "chromium")
+    return playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+def launch_firefox(playwright):
+    """The ordinary Firefox, by WebDriver BiDi, and not Playwright's patched build."""
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=installed("firefox-esr", "firefox"),
+        downloads_path=FIREFOX_DOWNLOADS.name,
+        firefox_user_prefs=QUIET_FIREFOX,
+        # Without this, a released Firefox ignores where it is told to get its remote settings.
+        env=os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},
+    )
+
+
+def installed(*names):
+    """The first of these programs on PATH. Without any, the test is skipped, except in CI."""
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip(f"there is no {names[-1]} on PATH")
+    assert program, f"CI must install {names[0]}"
+    return program
 
 
 class Server:
@@ -92,7 +140,9 @@ class Window:
         self.page = self.context.new_page()
         self.page.on("console", self._note_violation)
         self.page.add_init_script(SKIP_PARTS)
-        self.page.add_init_script(f"sessionStorage.skipped ??= {skipped(parts)!r}")
+        # In Firefox, the blank page that a window starts with may not touch the storage.
+        skip = f"if (origin !== 'null') sessionStorage.skipped ??= {skipped(parts)!r}"
+        self.page.add_init_script(skip)
         self.page.goto(address)
 
     def _block(self, route):
@@ -107,7 +157,7 @@ class Window:
         """A blocked request fails the test, and so does an error in a script."""
         faults = self.faults.copy()
         self.faults.clear()
-        assert faults == []
+        assert not faults, faults
 
 
 def skipped(parts):
@@ -143,11 +193,26 @@ def weights(page):
 
 
 def download(page, label):
+    button = page.get_by_role("button", name=label, exact=True).first
+    if BROWSER == "firefox":
+        button.click()
+        return _saved_by_firefox(page)
     with page.expect_download() as pending:
-        page.get_by_role("button", name=label, exact=True).first.click()
+        button.click()
     path = Path("downloads", pending.value.suggested_filename)
     pending.value.save_as(path)
     return path
+
+
+def _saved_by_firefox(page):
+    """Playwright misses this Firefox's downloads, which have no id, so watch their folder."""
+    while True:
+        match list(Path(FIREFOX_DOWNLOADS.name).iterdir()):
+            # Until it is done, there is a .part file, or an empty one that holds its name.
+            case [file] if file.suffix != ".part" and file.stat().st_size:
+                Path("downloads").mkdir(exist_ok=True)
+                return shutil.move(file, Path("downloads", file.name))
+        page.wait_for_timeout(20)
 
 
 def upload(page, name, content):
@@ -157,6 +222,8 @@ def upload(page, name, content):
 @contextmanager
 def slowed(page):
     """The page runs six times slower. Chromium does that by spinning, so keep it short."""
+    if BROWSER != "chromium":
+        pytest.skip("only Chromium's own protocol can slow a page down")
     devtools = page.context.new_cdp_session(page)
     devtools.send("Emulation.setCPUThrottlingRate", {"rate": 6})
     try:
