@@ -2,27 +2,25 @@
 
 import base64
 import io
-import math
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import cast
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.legend import Legend
 
 import discrim_learn as dl
-from discrim_learn.lab import PageData
+from discrim_learn.lab import PageData, arrangement
+from discrim_learn.lab.arrangement import PIXELS_PER_INCH
 from discrim_learn.lab.study import Band, Study
-from discrim_learn.plot import fonts
+from discrim_learn.plot import fonts, style
 
-PIXELS_PER_INCH = 112  # On the page, where 10-point text is then 15 pixels high.
 LEAST_ROW_PIXELS = 130
-GROUPS_ABREAST = 3  # The curves put further groups in another row.
-NARROW_PIXELS = 440
+# Le Pelley's salience is the associability of Pearce and Hall under another name.
+SCALE_OF_STATE = {"Salience": "Associability"}
 
 
 @dataclass(frozen=True)
@@ -33,56 +31,39 @@ class Room:
     height: int
     density: float
 
-    @property
-    def is_narrow(self) -> bool:
-        """Whether labels and legends must give way to the curves."""
-        return self.width < NARROW_PIXELS
-
 
 SLIDE = Room(1280, 720, 1.5)
 
 
 def curves(studies: list[Study], bands: list[Band], room: Room) -> list[PageData]:
-    """Each study's learning curves. Two rules get the same scale of weights."""
-    return [_picture(figure, room) for figure in _arranged(studies, bands, room)]
+    """Each study's learning curves. They are taller than the room if they need to be."""
+    figures = _on_shared_scales(studies, bands, room)
+    arrangement.arrange(figures, room.width, room.height)
+    return [_picture(figure, room) for figure in figures]
 
 
 def side_by_side(studies: list[Study], bands: list[Band], titles: list[str]) -> bytes:
     """One picture for a slide, with each study's curves under its title."""
-    room = Room(SLIDE.width // len(studies), SLIDE.height, SLIDE.density)
-    figures = _arranged(studies, bands, room)
-    pixels = []
+    figures = _on_shared_scales(studies, bands, SLIDE)
     for figure, title in zip(figures, titles, strict=True):
-        figure.suptitle(title)
-        figure.set_dpi(PIXELS_PER_INCH * room.density)
-        pixels.append(plt.imread(io.BytesIO(png(figure))))
+        fonts.cover(figure.suptitle(style.literal(title)))
+    arrangement.arrange(figures, SLIDE.width // len(figures), SLIDE.height)
+    pictures = [plt.imread(io.BytesIO(png(figure, dpi=figure.dpi))) for figure in figures]
+    height = max(map(len, pictures))
+    for index, picture in enumerate(pictures):
+        lacking = height - len(picture)
+        pictures[index] = np.pad(picture, [(0, lacking), (0, 0), (0, 0)], mode="edge")
     with io.BytesIO() as file:
-        plt.imsave(file, np.hstack(pixels), format="png")
+        plt.imsave(file, np.hstack(pictures), format="png")
         return file.getvalue()
-
-
-def _arranged(studies: list[Study], bands: list[Band], room: Room) -> list[Figure]:
-    first_panels = [_draw_curves(study, band) for study, band in zip(studies, bands, strict=True)]
-    figures = [_figure_of(panel) for panel in first_panels]
-    is_comparison = len(studies) > 1 and studies[0].events is studies[1].events
-    if is_comparison:
-        _share_scale(first_panels)
-    rows = max(map(_rows, figures))
-    for figure in figures:
-        _make_room(figure, room, rows)
-        _resize(figure, room, rows)
-        layout = figure.get_layout_engine()
-        if room.is_narrow and layout is not None:
-            layout.execute(figure)  # This changes the ticks, so that saving lays it out anew.
-    if is_comparison and len(studies[0].lengths) <= GROUPS_ABREAST:
-        _level(figures)
-    return figures
 
 
 def fitted(ax: Axes, room: Room) -> PageData:
     """Any other figure, as a picture that fills the room."""
     figure = _figure_of(ax)
-    _resize(figure, room, _rows(figure))
+    rows = cast(SubplotSpec, ax.get_subplotspec()).get_gridspec().nrows
+    height = max(room.height, rows * LEAST_ROW_PIXELS)
+    figure.set_size_inches(room.width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
     return _picture(figure, room)
 
 
@@ -106,79 +87,24 @@ def _figure_of(panel: Axes) -> Figure:
     return cast(Figure, panel.figure)  # The package's plots make no subfigures.
 
 
-def _cell(panel: Axes) -> SubplotSpec:
-    """The panel's place in its figure's grid."""
-    return cast(SubplotSpec, panel.get_subplotspec())
-
-
-def _rows(figure: Figure) -> int:
-    return _cell(figure.axes[0]).get_gridspec().nrows
-
-
-def _share_scale(panels: list[Axes]) -> None:
-    low = min(panel.get_ylim()[0] for panel in panels)
-    high = max(panel.get_ylim()[1] for panel in panels)
-    for panel in panels:
-        panel.set_ylim(low, high)
-
-
-def _level(figures: list[Figure]) -> None:
-    """Make equal weights stand equally high, though one rule has more panels beneath them."""
-    plain, tall = sorted(figures, key=_rows)
-    if _rows(plain) == _rows(tall):
-        return
-    for figure in (plain, tall):
-        figure.draw_without_rendering()
-        figure.set_layout_engine(None)
-    boxes_of_tall = {_cell(panel).num1: panel.get_position() for panel in tall.axes}
-    for panel in plain.axes:
-        box = boxes_of_tall[_cell(panel).num1]
-        # A legend at the side may need more room than the other figure's does.
-        across = box if plain.legends else panel.get_position()
-        panel.set_position((across.x0, box.y0, across.width, box.height))
-
-
-def _make_room(figure: Figure, room: Room, rows: int) -> None:
-    """Widen the panels: one scale for each row, smaller labels, and a short legend beneath."""
-    for panel in figure.axes:
-        panel.tick_params(labelleft=_cell(panel).is_first_col())
-        if room.is_narrow or rows > 2:
-            panel.tick_params(labelsize="small")
-            panel.xaxis.label.set_fontsize("small")
-            panel.yaxis.label.set_fontsize("small")
-        legend = panel.get_legend()
-        if legend is not None and (room.is_narrow or len(figure.axes) > 1):
-            _move_beneath(legend, figure, room)
-
-
-def _move_beneath(legend: Legend, figure: Figure, room: Room) -> None:
-    """Move a legend beneath the figure, if it has no title and fits the room in a few lines."""
-    if legend.get_title().get_text():
-        return
-    texts = [text.get_text().replace("\n", " ") for text in legend.texts]
-    most_lines = 3 if room.is_narrow else 2
-    for lines in range(1, most_lines + 1):
-        beneath = figure.legend(
-            cast(list[Artist], legend.legend_handles),
-            texts,
-            ncols=math.ceil(len(texts) / lines),
-            loc="outside lower center",
-            frameon=False,
-            fontsize="small",
-            columnspacing=1,
-            handlelength=1.4,
-            handletextpad=0.4,
-        )
-        fonts.cover(beneath)
-        if beneath.get_window_extent().width / figure.dpi <= room.width / PIXELS_PER_INCH:
-            legend.remove()
-            return
-        beneath.remove()
-
-
-def _resize(figure: Figure, room: Room, rows: int) -> None:
-    height = max(room.height, rows * LEAST_ROW_PIXELS)
-    figure.set_size_inches(room.width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
+def _on_shared_scales(studies: list[Study], bands: list[Band], room: Room) -> list[Figure]:
+    """The curves. For the same events, rows that show the same kind of thing get one scale."""
+    figures = []
+    rows_by_scale = defaultdict(list)
+    for study, band in zip(studies, bands, strict=True):
+        figure = _figure_of(_draw_curves(study, band))
+        figure.set_dpi(PIXELS_PER_INCH * room.density)  # Texts are measured as they are drawn.
+        figures.append(figure)
+        weights, *states = arrangement.columns(figure)[0]
+        rows_by_scale[id(study.events), "Weight"].append(weights)
+        for state in states:
+            name = state.get_ylabel()
+            rows_by_scale[id(study.events), SCALE_OF_STATE.get(name, name)].append(state)
+    for rows in rows_by_scale.values():
+        limits = [row.get_ylim() for row in rows]
+        for row in rows:
+            row.set_ylim(np.min(limits), np.max(limits))
+    return figures
 
 
 def _picture(figure: Figure, room: Room) -> PageData:

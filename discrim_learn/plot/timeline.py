@@ -1,14 +1,17 @@
 """The axis of trials, with the phases and a chosen trial marked on it."""
 
-from typing import NamedTuple
+import textwrap
+from typing import NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from discrim_learn.designs.notation import as_run
-from discrim_learn.plot import style
+from discrim_learn.plot import fonts, style
 from discrim_learn.plot.style import Look
 
 LOG_FROM_ZERO: Look = {"linthresh": 1, "linscale": 0.3}  # Trial 0 has no logarithm.
@@ -18,6 +21,12 @@ SLANTED: Look = {"rotation": 35, "ha": "left", "rotation_mode": "anchor"}
 WIDEST_NAME_INCHES = 3
 SLANTED_NAME_INCHES = 0.2
 MOST_SLANTED_LETTERS = 24
+NAME_GAP_INCHES = 0.06
+UPRIGHT: Look = {"rotation": 90, "ha": "center", "rotation_mode": "default"}
+LEVEL: Look = UPRIGHT | {"rotation": 0}
+
+# The names over each panel, and the two trials between which each belongs.
+_named: WeakKeyDictionary[Axes, tuple[list[str], np.ndarray]] = WeakKeyDictionary()
 
 
 class PhaseSpan(NamedTuple):
@@ -75,6 +84,7 @@ def mark_phases(ax: Axes, phases: list[PhaseSpan], log: bool, *, named: bool) ->
 
 def _name_phases(ax: Axes, names: list[str], edges: np.ndarray, log: bool) -> None:
     """Set each name over the middle of its phase, whose two trials are a row of `edges`."""
+    _named[ax] = (names, edges)
     if log:
         edges = np.log1p(edges)
     middles = edges.mean(axis=1)
@@ -103,6 +113,53 @@ def _name_phases(ax: Axes, names: list[str], edges: np.ndarray, log: bool) -> No
     top.spines["top"].set_visible(False)
 
 
+def refit_names(ax: Axes) -> list[Text]:
+    """Set the phases' names anew, as measured, over a linear panel whose width is now final.
+
+    They wrap, then stand upright, and at last some are left out. Returns those that are shown.
+    """
+    if ax not in _named:
+        return []
+    names, edges = _named[ax]
+    top = cast(Axes, ax.child_axes[0])
+    scale = (0, ax.bbox.width / ax.figure.dpi)
+    spans = np.interp(edges, ax.get_xlim(), scale)
+    middles = spans.mean(axis=1)
+
+    def set_names(labels: list[str], inches: np.ndarray, look: Look) -> list[Text]:
+        trials = np.interp(inches, scale, ax.get_xlim())
+        top.set_xticks(trials, [style.literal(label) for label in labels], **look)
+        fonts.cover(top.xaxis)
+        return top.get_xticklabels()
+
+    for wrap in (str, _wrapped, _narrow, _word_by_word):
+        labels = [wrap(name) for name in names]
+        texts = set_names(labels, middles, LEVEL)
+        widths = np.array([text.get_window_extent().width for text in texts]) / ax.figure.dpi
+        places = _nudged_apart(middles, widths + NAME_GAP_INCHES, scale[1])
+        is_over_its_phase = abs(places - middles) <= np.maximum(widths, np.ptp(spans, axis=1)) / 2
+        if is_over_its_phase.all():
+            return set_names(labels, places, LEVEL)
+    kept = _far_enough_apart(middles)
+    return set_names([_shortened(names[index]) for index in kept], middles[kept], UPRIGHT)
+
+
+def _nudged_apart(middles: np.ndarray, widths: np.ndarray, room: float) -> np.ndarray:
+    """Middles near these at which no names overlap or jut far out. Infinite if there are none."""
+    start = -NAME_GAP_INCHES
+    end = room + NAME_GAP_INCHES
+    if widths.sum() > end - start:
+        return np.full_like(middles, np.inf)
+    places = middles.copy()
+    for index, width in enumerate(widths):
+        places[index] = max(places[index], start + width / 2)
+        start = places[index] + width / 2
+    for index, width in reversed(list(enumerate(widths))):
+        places[index] = min(places[index], end - width / 2)
+        end = places[index] - width / 2
+    return places
+
+
 def _collide(widths: np.ndarray, middles: np.ndarray) -> bool:
     return bool(((widths[1:] + widths[:-1]) / 2 > np.diff(middles)).any())
 
@@ -122,6 +179,18 @@ def _wrapped(name: str) -> str:
     if len(lines) > 3:
         lines = [*lines[:2], f"{lines[2]} …"]
     return "\n".join(lines)
+
+
+def _narrow(name: str) -> str:
+    """A line for each of the first two types of trial, or for each word if there is one type."""
+    lines = name.split(" / ")
+    if len(lines) == 1:
+        return _word_by_word(name)
+    return " /\n".join(lines) if len(lines) == 2 else "\n".join([*lines[:2], "…"])
+
+
+def _word_by_word(name: str) -> str:
+    return textwrap.fill(name, 4, break_long_words=False, max_lines=4, placeholder="…")
 
 
 def _shortened(name: str) -> str:
