@@ -16,7 +16,7 @@ import unicodedata
 from collections.abc import Mapping
 
 from discrim_learn.designs.assembly import assemble
-from discrim_learn.designs.scanner import NUMBER, TOO_LARGE
+from discrim_learn.designs.scanner import NUMBER
 from discrim_learn.designs.trial_notation import TrialParser
 from discrim_learn.designs.written import NO_GROUP, Place, WrittenPhase, WrittenWidth, trial_count
 from discrim_learn.errors import InputError
@@ -247,10 +247,7 @@ class _NotationParser(TrialParser):
             self.close_name()
         if not self.take("="):
             self.unexpected("= and a width, as in width(pitch)=20")
-        problem = "Expected a width above 0, such as 20 or 0.5."
-        width = self.positive(problem)
-        if self.peek(","):
-            start.refuse(problem)
+        width = self.positive("Expected a width above 0, such as 20 or 0.5.")
         return WrittenWidth(dimension, width, start)
 
     def count(self) -> int:
@@ -258,6 +255,8 @@ class _NotationParser(TrialParser):
         digits = self.take(NUMBER)
         if not digits:
             return 1
+        if "," in digits[0]:
+            start.refuse("The number of trials must be a whole number with no comma, as in 1000.")
         if not digits[0].isdigit() or float(digits[0]) == 0:
             start.refuse("The number of trials must be a whole number of 1 or more.")
         if self.peek(r"[x×*]\s*[A-Z(#]"):
@@ -265,8 +264,4 @@ class _NotationParser(TrialParser):
         return trial_count(digits[0])
 
     def rate(self) -> float:
-        start = self.place()
-        number = self.take(NUMBER)
-        if not number or float(number[0]) >= TOO_LARGE or self.peek(","):
-            start.refuse("Expected a rate with a decimal point, such as 0.2.")
-        return float(number[0])
+        return float(self.number("Expected a rate, such as 0.2."))

@@ -1,11 +1,13 @@
 """A cursor in the text of a design, on which its parsers are built."""
 
 import re
+from decimal import Decimal
 from typing import NoReturn
 
 from discrim_learn.designs.written import Place
+from discrim_learn.events.numbers import thousands_mark
 
-NUMBER = r"[0-9]*\.?[0-9]+"
+NUMBER = r"(?:[0-9]+,[0-9]+|[0-9]*\.?[0-9]+)"
 TOO_LARGE = 1e100
 _VISIBLE = re.compile(r"\S")
 
@@ -48,10 +50,24 @@ class Scanner:
         found = repr(character[0]) if character else "the end"
         self.place().refuse(f"Expected {expected}, not {found}.")
 
+    def number(self, problem: str) -> Decimal:
+        """A number with a decimal point or comma. Anything else is refused with `problem`."""
+        start = self.place()
+        written = self.take(NUMBER)
+        if not written or self.peek(",[0-9]"):
+            start.refuse(problem)
+        with_point = written[0].replace(",", ".")
+        if thousands_mark(written[0]) == ",":
+            whole = written[0].replace(",", "")
+            start.refuse(f"{written[0]} could be {with_point} or {whole}. Write one of those.")
+        if float(with_point) >= TOO_LARGE:
+            start.refuse(problem)
+        return Decimal(with_point)
+
     def positive(self, problem: str) -> float:
         """A number above 0. Anything else is refused with `problem`."""
         start = self.place()
-        number = self.take(NUMBER)
-        if not number or not 0 < float(number[0]) < TOO_LARGE:
+        number = float(self.number(problem))
+        if number == 0:
             start.refuse(problem)
-        return float(number[0])
+        return number

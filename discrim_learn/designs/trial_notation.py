@@ -17,7 +17,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from discrim_learn._support.hints import Hint
-from discrim_learn.designs.scanner import NUMBER, TOO_LARGE, Scanner
+from discrim_learn.designs.scanner import NUMBER, Scanner
 from discrim_learn.designs.written import US, Place, WrittenTrial
 from discrim_learn.events.dimensions import Point
 from discrim_learn.events.timing import MOST_MOMENTS, Arrival, Span, plain_timing
@@ -213,11 +213,9 @@ class TrialParser(Scanner):
         return [float(low + index * stride) for index in range(count)]
 
     def value(self) -> Decimal:
-        start = self.place()
-        number = self.take(rf"([-−–+]?)({NUMBER})")
-        if not number or float(number[2]) >= TOO_LARGE or self.peek(","):
-            start.refuse("Expected a value on the dimension, as in (pitch=550) or (tilt=-7.5).")
-        return Decimal(number[2]) if number[1] in "+" else -Decimal(number[2])
+        sign = self.take(f"{_SIGN}(?={NUMBER})")
+        size = self.number("Expected a value on the dimension, as in (pitch=550) or (tilt=-7.5).")
+        return -size if sign and sign[0] != "+" else size
 
 
 def _count_of_values(steps: list[_Step], is_probe: bool) -> int:

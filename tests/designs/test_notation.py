@@ -152,7 +152,11 @@ def test_a_design_prints_its_trials():
         ("10A»(US)", r">\(US\)"),
         ("A»++", "doubles β"),
         ("beta=0.2/»β1=0.3/A+", "already has"),
-        ("beta=»0,2/A+", "decimal point"),
+        ("beta=»0,2,5/A+", "Expected a rate"),
+        ("A+»1,000", "could be 1.000 or 1000"),
+        ("»1,000 A+", "with no comma"),
+        ("A+», 20 B-", "Expected / before"),
+        ("A+1,20 »B-", "Expected / before"),
         ("lambda=1/»lambda=2/A+", "already has"),
         ("A->»(food)", "follow a > alone"),
         ("A>»>B+", "Expected a cue"),
@@ -172,8 +176,9 @@ def test_a_design_prints_its_trials():
         ("»width(p)=2 / width=1 / (q=1)+", "No stimulus is on p"),
         ("width=2/(p=1)+ | »width=3/A+", "already 2"),
         ("width=»0 / (p=1)+", "above 0"),
-        ("»width=1,5 / (p=1)+", "such as 20 or 0.5"),
-        ("width=2 / (p=»1,5)+", "Expected a value"),
+        ("width=»0,0 / (p=1)+", "such as 20 or 0.5"),
+        ("width=2 / (p=»1.5,2)+", "Expected a value"),
+        ("width=2 / (p=»500,600)+", "could be 500.600 or 500600"),
         ("width=2 / (p=»high)+", "Expected a value"),
         ("width=2 / »(p=1..5)+", "Only a probe"),
         ("width=2 / (p=1)+ | #(p=»5..1)", "goes up"),
@@ -241,3 +246,18 @@ def test_every_type_keeps_its_count_and_is_spread_evenly(counts):
     shares = np.cumsum(np.eye(len(counts))[phase.order], axis=0) / counts
     slack = 0.5 / np.array(counts)
     assert ((shares - slack).max(axis=1) <= (shares + slack).min(axis=1) + 1e-12).all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 A+ | 3 AB+0,5 | #B",
+        "beta=0,125 / lambda=1,5 / 2 A>(food=2,25)",
+        "width=1,5 / (p=-0,5)+ | #(p=0,5..1,5 by 0,25)",
+    ],
+)
+def test_a_decimal_comma_means_what_a_point_does(text):
+    with_comma = dl.simulate(dl.design(text), dl.RescorlaWagner())
+    with_point = dl.simulate(dl.design(text.replace(",", ".")), dl.RescorlaWagner())
+    assert with_comma["weights"].values.tolist() == with_point["weights"].values.tolist()
+    assert with_comma["cue"].values.tolist() == with_point["cue"].values.tolist()
