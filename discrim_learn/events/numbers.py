@@ -4,8 +4,8 @@ A number may have a decimal point or a decimal comma, and marks between its thou
 two `readings`. In a file, the rest of the column settles which is meant; see `parse_numbers`.
 A typed number has no column, so the caller says which it wants: `typed_value` or `thousands_mark`.
 
-Flags, the notation of designs and files of vectors are made for programs, and take only a decimal
-point. In the first two, a comma divides a list.
+Flags and files of vectors are made for programs, and take only a decimal point. In a flag, a comma
+divides a list. The notation of designs has a narrower grammar, in designs/scanner.py.
 """
 
 import math
@@ -87,7 +87,8 @@ def readings(cell: str) -> dict[str, float]:
     >>> readings("1,234"), readings("-2,5"), readings("many")
     ({'.': 1234.0, ',': 1.234}, {',': -2.5}, {})
     """
-    text = cell.strip()
+    text = cell.strip().replace("\N{FULLWIDTH FULL STOP}", ".")
+    text = text.replace("\N{ARABIC DECIMAL SEPARATOR}", ".")
     values = {}
     for mark, pattern in _CELL_BY_DECIMAL_MARK.items():
         if pattern.fullmatch(text):

@@ -18,6 +18,20 @@ FilePath = str | os.PathLike[str]
 
 BLOCK_CHARACTERS = 2**18  # About so much text is read at a time.
 
+_COPY_IT = "Copy what it holds into a text editor or a spreadsheet, and save that as text or CSV."
+_TYPE_IT = "Type what it holds into a text editor or a spreadsheet, and save that as text or CSV."
+# Files that no encoding turns into text: their suffixes, what they are, and what to do instead.
+_NOT_TEXT = [
+    (".pdf", "a PDF", _COPY_IT),
+    (".doc .docx .docm", "a Word document", _COPY_IT),
+    (".odt .pages .rtf", "a word processor's document", _COPY_IT),
+    (".ppt .pptx .odp", "a presentation", _COPY_IT),
+    (".epub", "an e-book", _COPY_IT),
+    (".png .jpg .jpeg .gif .bmp .tif .tiff .webp .heic .svg", "an image", _TYPE_IT),
+    (".wav .mp3 .m4a .flac .ogg .mp4 .mov", "a recording", _TYPE_IT),
+    (".zip .7z .rar .tar .tgz", "an archive", "Unpack it, and choose a file from it."),
+]
+
 
 def as_path(path: object) -> Path:
     """A user's file name as a Path."""
@@ -55,6 +69,9 @@ def open_text(
 ) -> Iterator[TextIO]:
     """A plain or gzip file as text. Trouble with its bytes inside the block is an InputError."""
     file = existing(path)
+    for suffixes, kind, fix in _NOT_TEXT:
+        if format_suffix(file) in suffixes.split():
+            raise InputError(f"{path} is {kind}, not plain text or a table.", fix)
     try:
         with _open(file, encoding, errors, newline) as text:
             yield text

@@ -41,3 +41,14 @@ def test_limits(monkeypatch):
     for read in (dl.read_events, files.read_text):
         with pytest.raises(dl.InputError, match="unpacks to more"):
             read(name)
+
+
+@pytest.mark.parametrize("read", [dl.read_events, dl.read_words, dl.read_design, dl.read_corpus])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("a.PDF", "a PDF"), ("a.docx", "a Word document"), ("a.jpg", "an image")]
+)
+def test_a_document_is_told_what_it_is(read, name, kind):
+    Path(name).write_bytes(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
+    with pytest.raises(dl.InputError, match=f"is {kind}, not plain text.*CSV") as caught:
+        read(name)
+    assert "UTF-8" not in str(caught.value)

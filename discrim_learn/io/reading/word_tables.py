@@ -22,6 +22,7 @@ from discrim_learn.io import limits
 from discrim_learn.io.files import FilePath
 from discrim_learn.io.tables.grids import FRACTION, extent
 from discrim_learn.io.tables.layout import (
+    DIVIDER,
     NO_HEADER,
     FoundHeader,
     TableLayout,
@@ -29,7 +30,7 @@ from discrim_learn.io.tables.layout import (
     header_by_shape,
     open_table,
 )
-from discrim_learn.io.tables.rows import ParsedRows, rows_in_pieces
+from discrim_learn.io.tables.rows import ParsedRows, no_frequency, rows_in_pieces
 
 # A cell of digits and marks, such as 12,5 or 1.3.2020, is data rather than a column's name.
 _NO_NAME = re.compile(rf"[\d.,]+{FRACTION}?")
@@ -93,8 +94,11 @@ def read_words(
     layout = _open(path, names or word, frequency, encoding, columns)
     if names is not None:
         return _named_frame(layout, str(path), names, word, frequency, decimal)
-    if columns is None and word is None and _is_frequency_list(layout):
-        layout = TableLayout(layout.grid, NO_HEADER, ["Word", "Frequency"])
+    if columns is None and word is None:
+        if _starts_with_an_entry(layout):
+            _refuse_missing_frequency(layout)
+        if _is_frequency_list(layout):
+            layout = TableLayout(layout.grid, NO_HEADER, ["Word", "Frequency"])
     words = _frame(layout, str(path), word, frequency, decimal)
     if words.shape[1] == 1:
         with_numbers = _words_with_numbers(words)
@@ -102,7 +106,8 @@ def read_words(
             warn(
                 f"{path}: the rows seem to have a second column, as in {with_numbers[0][:60]!r}, "
                 "but each is read as one word. If the numbers are frequencies, start the file "
-                "with the names Word and Frequency, divided as the rows are."
+                "with the names Word and Frequency, divided as the rows are.",
+                *_doubt_about_first_line(layout, word),
             )
     if word is None and _might_be_two_columns(layout):
         names = words.columns[0].split()
@@ -128,6 +133,7 @@ def read_word_list(path: FilePath, decimal: str | None = None) -> pd.DataFrame:
     has_frequency = _is_word_and_number(first_line)
     has_names = not {"word", "frequency"}.isdisjoint(map(name_key, first_line))
     if has_frequency or not has_names:
+        _refuse_missing_frequency(layout)
         names = ["Word", "Frequency"] if has_frequency else ["Word"]
         if len(first_line) > len(names):
             raise InputError(
@@ -197,6 +203,41 @@ def _is_frequency_list(layout: TableLayout) -> bool:
     # "Word 2019" is a header with a year in it.
     is_header = layout.has_title or name_key(layout.header[0]) == "word"
     return not is_header and _is_word_and_number(layout.header)
+
+
+def _starts_with_an_entry(layout: TableLayout) -> bool:
+    """Whether a word and a number stand where a header would be, divided or not."""
+    header = layout.header
+    if len(header) == 1:
+        return ends_in_a_number(header[0])
+    return name_key(header[0]) != "word" and _is_word_and_number(header)
+
+
+def _refuse_missing_frequency(layout: TableLayout) -> None:
+    """Name a line that has no number, in a list without a header where at least half have one.
+
+    Such a gap spoils the choice of a dialect, so the lines are judged however they were divided.
+    """
+    grid = layout.grid
+    rows = {line: row for line, row in enumerate(grid.top, 1) if extent(row)}
+    bare_words = {}
+    for line, row in rows.items():
+        text = " ".join(row).strip()
+        _, *later_pieces = re.split(DIVIDER, text)
+        is_undivided = extent(row) == 1 or grid.delimiter == " "
+        if is_undivided and not any(map(readings, later_pieces)):
+            bare_words[line] = text
+    if 0 < len(bare_words) <= len(rows) / 2:
+        line = min(bare_words)
+        raise no_frequency(f"{grid.place} {line}", bare_words[line])
+
+
+def _doubt_about_first_line(layout: TableLayout, word: str | None) -> list[str]:
+    """A sentence on the line over words with numbers, if that may be a word without its own."""
+    name = layout.header[0]
+    if word is not None or layout.given_names or name_key(name) == "word" or ends_in_a_number(name):
+        return []
+    return [f"If {name[:60]!r} on line {layout.start + 1} is a word, it has no frequency."]
 
 
 def _is_word_and_number(row: list[str]) -> bool:

@@ -3,7 +3,8 @@
 import csv
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ FRACTION = "\ufffe"
 LIST = f"{RETYPED}a list"
 
 _QUOTED_START = re.compile(r'"[^\t]*"(?:[\t,; ]|$)')
+
+# What Chinese, Japanese and Arabic keyboards type for a delimiter, and a no-break space.
+OTHER_SPELLINGS = {",": "，、､،", ";": "；؛", " ": "\u3000\xa0"}
+
+Respelling = Callable[[list[str]], list[str]]  # It rewrites lines before they are divided.
 
 
 class LineBlock(NamedTuple):
@@ -93,10 +99,24 @@ def text_grids(path: FilePath, encoding: str) -> list[Grid]:
     if quoted_rows:
         delimiters.append(" ")
     grids: list[Grid] = [_TextGrid(text, delimiter, quoted_rows) for delimiter in delimiters]
+    for delimiter in ",;":
+        if _is_spelled_otherwise(delimiter, text.top):
+            grids.append(_TextGrid(text, delimiter, quoted_rows, partial(_respelled, delimiter)))
     # Two spaces enclose an empty cell in R's files, and merely align the columns in typed ones.
     grids.append(_TextGrid(text, " "))
-    grids.append(_TextGrid(text, " ", is_aligned=True))
+    grids.append(_TextGrid(text, " ", respell=_single_spaced))
+    if _is_spelled_otherwise(" ", text.top):
+        grids.append(_TextGrid(text, " ", respell=partial(_respelled, " ")))
     return grids
+
+
+def _is_spelled_otherwise(delimiter: str, lines: list[str]) -> bool:
+    """Whether another spelling is in the first line or before a number. Else it is punctuation."""
+    mark = f"[{OTHER_SPELLINGS[delimiter]}]"
+    first_line = next(filter(str.strip, lines), "")
+    if re.search(mark, first_line):
+        return True
+    return any(re.search(rf"{mark} *\d[\d.．٫]*\s*$", line[-60:]) for line in lines)
 
 
 class _OpenText:
@@ -118,7 +138,7 @@ class _OpenText:
 
 
 class _TextGrid(Grid):
-    """Text in one dialect. Where it `is_aligned`, a run of spaces is a single delimiter."""
+    """Text in one dialect. `respell` brings its lines into that dialect first."""
 
     delimiter: str
 
@@ -127,21 +147,20 @@ class _TextGrid(Grid):
         text: _OpenText,
         delimiter: str,
         quoted_rows: frozenset[int] = frozenset(),
-        *,
-        is_aligned: bool = False,
+        respell: Respelling | None = None,
     ) -> None:
         self.place = f"{text.path}, line"
         self.delimiter = delimiter
         self.quoted_rows = quoted_rows
         self._text = text
-        self._is_aligned = is_aligned
-        lines = _single_spaced(text.top) if is_aligned else text.top
+        self._respell = respell
+        lines = respell(text.top) if respell else text.top
         self.top = [self._top_cells(row, line) for row, line in enumerate(lines)]
 
     def blocks(self, skip: int, is_quoted: bool) -> Iterator[LineBlock]:
         blocks = self._text.blocks(skip)
-        if self._is_aligned:
-            blocks = map(_single_spaced, blocks)
+        if self._respell:
+            blocks = map(self._respell, blocks)
         if self.joint(is_quoted) != JOINT:
             return _verbatim_blocks(blocks, skip)
         lines: Iterator[str] = chain.from_iterable(blocks)
@@ -195,6 +214,13 @@ def _verbatim_blocks(blocks: Iterator[list[str]], skip: int) -> Iterator[LineBlo
 
 def _single_spaced(lines: list[str]) -> list[str]:
     return [" ".join(filter(None, line.split(" "))) for line in lines]
+
+
+def _respelled(delimiter: str, lines: list[str]) -> list[str]:
+    """The lines with the delimiter in place of its other spellings."""
+    table = dict.fromkeys(map(ord, OTHER_SPELLINGS[delimiter]), delimiter)
+    lines = [line.translate(table) for line in lines]
+    return _single_spaced(lines) if delimiter == " " else lines
 
 
 def _from_r(lines: Iterator[str], delimiter: str) -> Iterator[str]:

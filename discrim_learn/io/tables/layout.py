@@ -15,7 +15,7 @@ from discrim_learn.io import limits
 from discrim_learn.io.files import FilePath, as_path
 from discrim_learn.io.reading.annotated import refuse_as_table
 from discrim_learn.io.tables import r_data, workbooks
-from discrim_learn.io.tables.grids import Grid, extent, text_grids
+from discrim_learn.io.tables.grids import OTHER_SPELLINGS, Grid, extent, text_grids
 
 NO_HEADER = -1  # In place of the header's position. Either way, the rows begin one further on.
 
@@ -34,7 +34,8 @@ _FOREIGN_FORMATS = {
     ".json": ("a JSON", 'Save it as CSV, as jsPsych does with localSave("csv", ...).'),
     ".parquet": ("a Parquet", "Read it with pandas, and save it with to_csv."),
 }
-_WORD_AND_NUMBER = re.compile(r".*[^\d\s].*[\s,;]\d[\d.,]*")
+DIVIDER = rf"[\s,;：{''.join(OTHER_SPELLINGS.values())}]"  # It may stand before a frequency.
+_WORD_AND_NUMBER = re.compile(rf".*[^\d\s].*{DIVIDER}\d[\d.,．٫]*")
 
 
 @dataclass(frozen=True)
@@ -241,8 +242,9 @@ def _rank(layout: TableLayout, known_names: int) -> _Rank | None:
             return None
         if len(fitting) < len(rows):
             # This layout is a last resort, so that the refusal names the line that does not fit.
+            # The header counts as a row that fits, so that it is never left to be read as a word.
             if known_names > 1 and layout.given_names is None:
-                return _Rank(known_names=0, fitting_rows=len(fitting) / len(rows))
+                return _Rank(known_names=0, fitting_rows=(len(fitting) + 1) / (len(rows) + 1))
             return None
         # "Word list" over "ice cream" has the shape of "Word Class" over "fox noun". Such lines are
         # divided only if they cannot be read whole.

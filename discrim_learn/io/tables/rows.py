@@ -14,10 +14,10 @@ import numpy as np
 
 from discrim_learn.errors import InputError, warn
 from discrim_learn.events.coding import first_places
-from discrim_learn.events.columns import point_out_numbers
+from discrim_learn.events.columns import name_key, point_out_numbers
 from discrim_learn.events.numbers import MISSING, are_row_numbers, parse_frequencies, parse_numbers
 from discrim_learn.io.tables.grids import FRACTION, JOINT, LIST, RETYPED, Grid, LineBlock, extent
-from discrim_learn.io.tables.layout import NO_HEADER, TableLayout
+from discrim_learn.io.tables.layout import NO_HEADER, TableLayout, ends_in_a_number
 
 # A distinct row costs roughly so much memory while it is parsed and coded.
 BYTES_PER_ROW = 400
@@ -281,6 +281,13 @@ def _rows_to_keep(layout: TableLayout, rows: list[str]) -> np.ndarray | None:
     return is_filled & ~is_header
 
 
+def no_frequency(place: str, word: str) -> InputError:
+    """The refusal of a word that stands alone in a list with frequencies."""
+    return InputError(
+        f"{place}: {word[:60]!r} has no frequency. Give every word one, or remove this line."
+    )
+
+
 def _fitted(layout: TableLayout, row: str, line: int, least_cells: int) -> str:
     """The row with empty cells added to its end, or taken off, until it is the header's width."""
     joint = layout.joint
@@ -289,6 +296,9 @@ def _fitted(layout: TableLayout, row: str, line: int, least_cells: int) -> str:
         least_cells = width
     cells = row.split(joint)
     if len(cells) < least_cells or extent(cells) > width:
+        is_bare_word = len(cells) == 1 and not ends_in_a_number(row.strip())
+        if is_bare_word and width == 2 and name_key(layout.header[1]) == "frequency":
+            raise no_frequency(f"{layout.grid.place} {line}", row)
         raise InputError(
             f"{layout.grid.place} {line}: the table has {width} column(s), but "
             f"{layout.grid.delimiter!r} divides this line into {len(cells)}. Give each "
