@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
+from discrim_learn._support.hints import Hint
 from discrim_learn.endstate.limit import presence_of, present_rows
 from discrim_learn.endstate.rank import rank_of
 from discrim_learn.errors import InputError, require_memory
@@ -198,7 +199,8 @@ class Modes:
         if not rates[0] > SLOWEST_RESOLVED * rates[-1]:
             raise InputError(
                 "The slowest mode is over 1e26 times slower than the fastest, which double "
-                "precision cannot resolve. Rescale the cues, or drop the rarest events."
+                "precision cannot resolve. Drop the rarest events.",
+                Hint("Or rescale the cues in your {}.", "dl.Events"),
             )
         return rates, vectors
 

@@ -53,6 +53,8 @@ CELLS_AT_ONCE = 2**22  # The most predictions that `error_sizes` holds at a time
 
 Numbers = TypeVar("Numbers", float, np.ndarray)
 
+_SCALE_THE_CUES = Hint("Or scale the cues down in your {}.", "dl.Events")
+
 
 def may_overshoot(gain: Numbers) -> np.ndarray | bool:
     """Whether trials with this gain need watching."""
@@ -154,23 +156,28 @@ def divergence(problem: Problem) -> DivergenceError:
         return blow_up_error(
             f"The weights blew up: under {problem.rule.title} they grow far beyond their targets, "
             "or cease to be numbers.",
-            "Lower the rule's rates, or scale the cues down.",
+            "Lower the rule's rates.",
+            _SCALE_THE_CUES,
         )
     rates = problem.rates
     safe = min(safe_rate(chunk, rates) for phase in problem.phases for chunk in chunks(phase))
-    names = rates.names or ("the rate",)
-    blanks = " and ".join("{}" for _ in names)
-    lower_the_rate = f"Set {blanks} to {rounded_down(safe):g} or less"
     if "alpha" in problem.rule.parameters:
-        fix = Hint(lower_the_rate + ", or lower {}.", *names, "alpha")
+        fixes = [_lower_the_rate(rates, safe, ", or lower {}.", "alpha")]
     else:
-        fix = Hint(lower_the_rate + ", or scale the cues down.", *names)
+        fixes = [_lower_the_rate(rates, safe), _SCALE_THE_CUES]
     return blow_up_error(
         f"The weights blew up: at the rate {rates.largest:g}, trials overshoot their targets and "
         "errors grow.",
-        fix,
+        *fixes,
         safe=safe,
     )
+
+
+def _lower_the_rate(rates: Rates, safe: float, ending: str = ".", *later_names: str) -> Hint:
+    """The advice to set the rule's rates to a safe value, by the rule's own names for them."""
+    names = rates.names or ("the rate",)
+    blanks = " and ".join("{}" for _ in names)
+    return Hint(f"Set {blanks} to {rounded_down(safe):g} or less{ending}", *names, *later_names)
 
 
 def require_bounded(growth: np.ndarray, what: str, events: Events, rule: Rates) -> None:
@@ -179,7 +186,7 @@ def require_bounded(growth: np.ndarray, what: str, events: Events, rule: Rates) 
         return
     safe = safe_rate(events, rule)
     raise blow_up_error(
-        f"The rate is too high for these events: {what} does not settle. "
-        f"A safe eta, or beta at this alpha, is {rounded_down(safe):g} or less.",
+        f"The rate is too high for these events: {what} does not settle.",
+        _lower_the_rate(rule, safe),
         safe=safe,
     )
