@@ -1,13 +1,17 @@
 """What all figures share: labels, legends, the user's style, and fonts."""
 
+import warnings
+
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from figure_contents import curve, legend_of, written
 from matplotlib import cycler, font_manager
+from rare_font import FAMILY, RARE_LETTERS, install_rare_font
 
 import discrim_learn as dl
+from discrim_learn.plot import fonts
 
 RULE = dl.WidrowHoff(0.25)
 
@@ -68,3 +72,24 @@ def test_other_scripts_find_an_installed_font(word, font):
         dl.plot.network(design, run, dl.steps(design, RULE), trial=1),
     ):
         ax.figure.savefig("figure.png", dpi=30)
+
+
+@pytest.mark.skipif(mpl.__version_info__ < (3, 11), reason="matplotlib warns of each box itself")
+def test_missing_letters_get_one_warning_until_a_font_is_installed(tmp_path, monkeypatch, request):
+    manager = font_manager.fontManager
+    monkeypatch.setattr(manager, "ttflist", manager.ttflist.copy())
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: map(str, tmp_path.glob("*.ttf")))
+    request.addfinalizer(fonts._family_for.cache_clear)
+    (tmp_path / "damaged.ttf").write_text("no font")
+    run = dl.simulate(dl.design(f"({RARE_LETTERS})+"), RULE)
+
+    for draw in (dl.plot.curves, dl.plot.heatmap):
+        with pytest.warns(dl.InputWarning, match="No installed font has") as caught:
+            draw(run).figure.savefig("boxes.png", dpi=30)
+        assert len(caught) == 1
+
+    install_rare_font(tmp_path)
+    with warnings.catch_warnings(action="error"):
+        ax = dl.plot.curves(run)
+        ax.figure.savefig("letters.png", dpi=30)
+    assert legend_of(ax).texts[0].get_fontfamily()[-1] == FAMILY
