@@ -10,7 +10,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 
 import discrim_learn as dl
 from discrim_learn.lab import PageData, arrangement
@@ -18,7 +17,6 @@ from discrim_learn.lab.arrangement import PIXELS_PER_INCH
 from discrim_learn.lab.study import Band, Study
 from discrim_learn.plot import fonts, style
 
-LEAST_ROW_PIXELS = 130
 # Le Pelley's salience is the associability of Pearce and Hall under another name.
 SCALE_OF_STATE = {"Salience": "Associability"}
 
@@ -59,11 +57,10 @@ def side_by_side(studies: list[Study], bands: list[Band], titles: list[str]) -> 
 
 
 def fitted(ax: Axes, room: Room) -> PageData:
-    """Any other figure, as a picture that fills the room."""
+    """Any other figure. It is never below its own size, so the page may have to scale it down."""
     figure = _figure_of(ax)
-    rows = cast(SubplotSpec, ax.get_subplotspec()).get_gridspec().nrows
-    height = max(room.height, rows * LEAST_ROW_PIXELS)
-    figure.set_size_inches(room.width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
+    inches = np.array([room.width, room.height]) / PIXELS_PER_INCH
+    figure.set_size_inches(*np.maximum(inches, figure.get_size_inches()))
     return _picture(figure, room)
 
 
@@ -112,7 +109,7 @@ def _picture(figure: Figure, room: Room) -> PageData:
     data = png(figure, dpi=PIXELS_PER_INCH * room.density)  # This also settles the layout.
     return {
         "png": base64.b64encode(data).decode(),
-        "width": room.width,
+        "width": round(figure.get_figwidth() * PIXELS_PER_INCH),
         "height": round(figure.get_figheight() * PIXELS_PER_INCH),
         "panels": [_extent(panel) for panel in figure.axes],
     }

@@ -132,14 +132,15 @@ def refit_names(ax: Axes) -> list[Text]:
         fonts.cover(top.xaxis)
         return top.get_xticklabels()
 
-    for wrap in (str, _wrapped, _narrow, _word_by_word):
-        labels = [wrap(name) for name in names]
-        texts = set_names(labels, middles, LEVEL)
+    ways = [(spell, LEVEL) for spell in (str, _wrapped, _narrow, _word_by_word)]
+    for spell, look in [*ways, (_shortened, UPRIGHT)]:
+        labels = [spell(name) for name in names]
+        texts = set_names(labels, middles, look)
         widths = np.array([text.get_window_extent().width for text in texts]) / ax.figure.dpi
         places = _nudged_apart(middles, widths + NAME_GAP_INCHES, scale[1])
-        is_over_its_phase = abs(places - middles) <= np.maximum(widths, np.ptp(spans, axis=1)) / 2
-        if is_over_its_phase.all():
-            return set_names(labels, places, LEVEL)
+        leeway = np.maximum(widths, np.ptp(spans, axis=1)) / 2 + NAME_GAP_INCHES
+        if (abs(places - middles) <= leeway).all():  # Each is still over its phase.
+            return set_names(labels, places, look)
     kept = _far_enough_apart(middles)
     return set_names([_shortened(names[index]) for index in kept], middles[kept], UPRIGHT)
 

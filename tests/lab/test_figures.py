@@ -158,3 +158,11 @@ def test_a_comparisons_panels_are_high_enough_on_a_small_screen(lab):
     heights = [mark.bounding_box()["height"] for mark in page.locator(".mark").all()]
     assert len(heights) == 2 * (3 + 2)
     assert min(heights) >= 89
+
+
+def test_the_errors_of_two_groups_keep_their_height_where_the_page_scales_them_down():
+    reply = ask({"example": "second-order"}, 720, part="views")
+    errors = reply["studies"][0]["views"]["errors"]
+    on_the_page = errors["height"] * 720 / errors["width"]
+    assert min(panel["height"] for panel in errors["panels"]) * on_the_page >= 90
+    assert reply["notes"] == []
