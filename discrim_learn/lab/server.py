@@ -19,7 +19,8 @@ from discrim_learn.errors import InputError
 from discrim_learn.lab import PageData, limits
 from discrim_learn.lab.answers import PARTS, answer
 from discrim_learn.lab.examples import setup
-from discrim_learn.lab.worker import Cancelled, Worker
+from discrim_learn.lab.pool import Pool, WorkerDied
+from discrim_learn.lab.worker import Cancelled
 
 USUAL_PORT = 2718  # The same each time, so that a link on a slide goes on working.
 
@@ -36,7 +37,7 @@ def serve(port: int | None, announce: Callable[[str], object]) -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             announce(f"http://127.0.0.1:{server.server_address[1]}/")
-            server.worker.work()
+            server.pool.work()
         finally:
             server.shutdown()
 
@@ -51,7 +52,7 @@ class _Server(ThreadingTCPServer):
         # Reuse frees the port of a lab that has just ended. On Windows it takes a running lab's.
         self.allow_reuse_address = sys.platform != "win32"
         super().__init__(("127.0.0.1", port), _Handler)
-        self.worker = Worker()
+        self.pool = Pool()
 
 
 def _listening(port: int | None) -> _Server:
@@ -62,6 +63,16 @@ def _listening(port: int | None) -> _Server:
         if port is None:
             return _Server(0)
         raise InputError(f"Cannot use port {port}: {error.strerror}. Choose another.") from error
+
+
+def _answer_or_fault(part: str, body: bytes) -> PageData:
+    """A worker's job. A fault is printed by the process that has its traceback."""
+    try:
+        return answer(part, body)
+    except Exception as error:
+        traceback.print_exc()
+        name = type(error).__name__
+        return {"problem": f"A fault in discrim_learn ({name}). The terminal has the details."}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -109,14 +120,13 @@ class _Handler(BaseHTTPRequestHandler):
             has_hung_up = any(select.select([self.connection], [], [], 0))
             return has_hung_up or time.monotonic() > deadline
 
+        tab = self.headers.get("Lab-Tab")
         try:
-            return self.server.worker.ask(partial(answer, part, body), unwanted)
+            return self.server.pool.ask(tab, partial(_answer_or_fault, part, body), unwanted)
         except Cancelled:
             return {"problem": f"Stopped after {limits.SECONDS} seconds. {limits.ASK_FOR_LESS}"}
-        except Exception as error:
-            traceback.print_exc()
-            name = type(error).__name__
-            return {"problem": f"A fault in discrim_learn ({name}). The terminal has the details."}
+        except WorkerDied:
+            return {"problem": f"The run died, perhaps out of memory. {limits.ASK_FOR_LESS}"}
 
     def _send(self, body: bytes, content_type: str) -> None:
         self.send_response(HTTPStatus.OK)

@@ -1,4 +1,4 @@
-"""Runs the lab's jobs one at a time on the main thread, and stops those that nobody waits for.
+"""Runs jobs one at a time on a process's main thread, and stops those that nobody waits for.
 
 A job is stopped as Ctrl-C would stop it, which the package answers promptly. Unlike killing a
 process, that keeps the imports and the compiled kernels for the next job.

@@ -112,14 +112,17 @@ def installed(*names):
 class Server:
     """`discrim-learn lab` on a port of its own, which no other lab tries by default."""
 
-    def __init__(self):
+    def __init__(self, **process_options):
+        self.process_options = process_options
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.start()
 
     def start(self):
         command = [sys.executable, "-c", LAB, "lab", "--no-browser", f"--port={self.port}"]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, **self.process_options
+        )
         with self.process.stdout as output:
             self.address = re.search(r"http://\S+", output.readline())[0]
 
