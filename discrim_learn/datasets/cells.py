@@ -48,12 +48,7 @@ class EffectRow:
         self.needs_time = any(phase.timing is not None for phase in phases)
         self.learners = learners
         self.has_one_order = all(len(phase) == 1 for phase in phases)
-        trials = set()
-        for group in groups:
-            ends = [0, *accumulate(int(phase.frequency.sum()) for phase in group)]
-            last_start = ends[max(0, len(group) - 1)]
-            trials |= {*ends, trial_within(last_start, ends[-1], entry.after_share)}
-        self.trials = sorted(trials)  # The contrast reads no others.
+        self.trials = trials_read(entry, [phase_ends(group) for group in groups])
 
     def cell(self, rule: Rule, grid: Grid) -> Cell:
         """The effect at the rule's own parameters, and its share of the grid."""
@@ -105,6 +100,25 @@ class EffectRow:
             equilibrium=False,
             state=False,
         )
+
+
+def phase_ends(group: Design) -> list[int]:
+    """The last trial of each phase, in one pass."""
+    return list(accumulate(int(phase.frequency.sum()) for phase in group))
+
+
+def measured_trial(entry: Phenomenon, ends: list[int]) -> int:
+    """The trial of the last phase at which the effect shows, if the phases have these ends."""
+    *_, start, end = [0, 0, *ends]
+    return trial_within(start, end, entry.after_share)
+
+
+def trials_read(entry: Phenomenon, ends_by_group: list[list[int]]) -> list[int]:
+    """The only trials that the entry's contrast may read."""
+    trials = {0}
+    for ends in ends_by_group:
+        trials |= {*ends, measured_trial(entry, ends)}
+    return sorted(trials)
 
 
 def _contrasted_groups(entry: Phenomenon) -> Design:

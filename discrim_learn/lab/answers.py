@@ -14,10 +14,11 @@ import discrim_learn as dl
 from discrim_learn.errors import InputError, InputWarning, warn
 from discrim_learn.events.labels import union
 from discrim_learn.events.weights import UNIT
-from discrim_learn.lab import PageData, downloads, figures, limits, sources, tables
+from discrim_learn.lab import PageData, downloads, effects, figures, limits, sources, tables
 from discrim_learn.lab.controls import Slot, State, label
 from discrim_learn.lab.form import ByLabel, Form, read_whole
 from discrim_learn.lab.study import Band, Study
+from discrim_learn.lab.verdicts import verdict_of
 from discrim_learn.lab.vocabulary import ControlNames
 from discrim_learn.rules.base import full_title, settings_of
 
@@ -97,9 +98,13 @@ class _Request:
         """The trial chosen under Step by step."""
         trial = self.form.whole("trial")
         last = self.studies()[0].last_trial
-        if trial > last:
+        if trial > last and self.form.is_edited("trial"):
             warn(f"{label('trial')} is {trial:,}, but the run ends at {last:,}, which is shown.")
         return min(trial, last)
+
+    def index(self, name: str, count: int) -> int:
+        """Which of so many things is asked for."""
+        return read_whole(str(self.asked.get(name)), name, 0, count - 1)
 
     def room(self) -> figures.Room:
         """The size of a figure."""
@@ -135,24 +140,46 @@ def _parsed(body: bytes) -> Mapping[str, object]:
 
 
 def _result(request: _Request) -> None:
-    """The numbers: final weights and tests. The page asks for these first."""
+    """The numbers: final weights, tests and verdicts. The page asks for these first."""
+    verdicts = []
 
     def entry_of(study: Study) -> PageData:
-        final = tables.largest_final(study)
+        entry: PageData = {"final": tables.largest_final(study)}
+        entry["downloads"] = downloads.offered(study)
         study.warn_of_overshooting()
-        return {"final": final, "downloads": downloads.offered(study)}
+        verdict = verdict_of(study)
+        verdicts.append(verdict)
+        if verdict is None:
+            return entry
+        told = {"word": verdict.word, "headline": verdict.headline, "reason": verdict.reason}
+        return entry | {"verdict": told}
 
     studies = request.studies(afresh=True)
     entries = request.for_each_study(entry_of)
-    for entry, tests in zip(entries, tables.tests(studies), strict=True):
+    for entry, tests in zip(entries, tables.tests(studies, verdicts), strict=True):
         entry["tests"] = tests
     first = studies[0]
+    request.reply["schedule"] = _schedule_in_words(first)
     request.reply["trials"] = first.last_trial
     request.reply["groups"] = len(first.lengths)
     request.reply["views"] = any(study.views for study in studies)
     request.reply["band"] = request.form.shows_band
     if isinstance(first.events, dl.Design) and isinstance(first.schedule, dl.Sampled):
         warn(f"Each phase draws {first.schedule.trials:,} trials; the counts set proportions.")
+
+
+def _schedule_in_words(study: Study) -> str:
+    """How many trials the schedule makes of what was read."""
+    schedule = study.schedule
+    if isinstance(schedule, dl.Sampled):
+        how = "drawn at random"
+    else:
+        order = "shuffled" if isinstance(schedule, dl.Shuffled) else "as given"
+        how = order if schedule.epochs == 1 else f"in {schedule.epochs:,} passes, {order}"
+    lengths = " + ".join(f"{length:,}" for length in study.lengths)
+    trials = "trial" if study.lengths == [1] else "trials"
+    learners = f", for {study.learners:,} learners" if study.learners else ""
+    return f"The run has {lengths} {trials}, {how}{learners}."
 
 
 def _figure(request: _Request, *, with_band: bool) -> None:
@@ -269,15 +296,26 @@ def _diagnosis(request: _Request) -> None:
 
 
 def _download(request: _Request) -> None:
-    """One file of one study, with its name."""
+    """One file, with its name."""
     studies = request.studies()
-    study = studies[read_whole(str(request.asked.get("study")), "study", 0, len(studies) - 1)]
+    with_band = request.form.shows_band
     what = str(request.asked.get("what"))
-    with request.wording(study.slot):
-        trial = request.trial() if what == "marked" else None
-        content = downloads.content(study, what, with_band=request.form.shows_band, trial=trial)
-    request.reply["name"] = downloads.file_name(study, what)
+    if what == "both":
+        name, content = downloads.side_by_side(studies, with_band=with_band)
+    else:
+        study = studies[request.index("study", len(studies))]
+        with request.wording(study.slot):
+            trial = request.trial() if what == "marked" else None
+            content = downloads.content(study, what, with_band=with_band, trial=trial)
+        name = downloads.file_name(study, what)
+    request.reply["name"] = name
     request.reply["data"] = base64.b64encode(content).decode()
+
+
+def _effects(request: _Request) -> None:
+    """One row of the table of effects."""
+    index = request.index("row", len(dl.datasets.catalogue()))
+    request.reply["cells"] = effects.row(index, with_shares=bool(request.asked.get("shares")))
 
 
 PARTS: dict[str, Callable[[_Request], None]] = {
@@ -289,4 +327,5 @@ PARTS: dict[str, Callable[[_Request], None]] = {
     "network": _network,
     "diagnosis": _diagnosis,
     "download": _download,
+    "effects": _effects,
 }

@@ -1,5 +1,6 @@
 """What can be taken away: the figure, the tables, and a script that remakes the run."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import discrim_learn as dl
 from discrim_learn.errors import InputError
 from discrim_learn.lab import figures, limits, tables
 from discrim_learn.lab.study import Band, Study
+from discrim_learn.lab.verdicts import verdict_of
 from discrim_learn.lab.vocabulary import renaming
+from discrim_learn.rules.base import full_title
 
 _ENDINGS = {
     "figure": ".png",
@@ -43,13 +46,31 @@ def offered(study: Study) -> dict[str, str]:
 
 
 def file_name(study: Study, what: str) -> str:
-    """A different name for each study, and never that of the file which the script reads."""
-    stem = "lab-2" if study.slot == "rival" else "lab"
-    if study.source.title:
-        stem += f"-{study.source.title.lower()}"
+    """The example and the rule, and never the name of the file which the script reads."""
+    second = "2" if study.slot == "rival" else ""
+    stem = _slug(study.example, study.source.title, study.rule.title, second)
     if study.source.file.casefold() in [stem + ending for ending in _ENDINGS.values()]:
         stem += "-result"
     return stem + _ENDINGS[what]
+
+
+def _slug(*names: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", " ".join(names).lower()))
+
+
+def _heading(study: Study) -> str:
+    """What stands over a figure: what is learned, and by which rule."""
+    subject = study.source.title or study.subject
+    return f"{subject}: {full_title(study.rule)}" if subject else full_title(study.rule)
+
+
+def side_by_side(studies: list[Study], *, with_band: bool) -> tuple[str, bytes]:
+    """The name and content of a figure with the curves of all studies."""
+    titles = [study.title for study in studies]
+    name = _slug(studies[0].example, " and ".join(titles))
+    bands = [study.band() if with_band else Band() for study in studies]
+    headings = [_heading(study) for study in studies]
+    return f"{name}.png", figures.side_by_side(studies, bands, headings)
 
 
 def content(study: Study, what: str, *, with_band: bool, trial: int | None) -> bytes:
@@ -57,9 +78,9 @@ def content(study: Study, what: str, *, with_band: bool, trial: int | None) -> b
     match what:
         case "figure" | "marked":
             band = study.band() if with_band else Band()
-            return figures.full_size_curves(study, band, trial)
+            return figures.full_size_curves(study, band, trial, _heading(study))
         case "errors" | "gradient" if what in study.views:
-            return figures.full_size(study.view(what))
+            return figures.full_size(study.view(what), _heading(study))
         case "script":
             band = study.band() if with_band else Band()
             return script(study, band).encode()
@@ -69,7 +90,7 @@ def content(study: Study, what: str, *, with_band: bool, trial: int | None) -> b
         case "final":
             return _exported(tables.final(study), file_name(study, what))
         case "tests":
-            return _exported(dl.probe_table(study.run), file_name(study, what))
+            return _exported(tables.responses(study, verdict_of(study)), file_name(study, what))
     raise InputError("There is no such download.")
 
 
@@ -107,18 +128,23 @@ def script(study: Study, band: Band) -> str:
     if band.sd is not None:
         lines.append(f"sd = dl.expected_sd({band_arguments}, seed={study.seed})")
         plot_arguments += ", sd=sd"
-    lines += [
-        f"ax = dl.plot.curves({plot_arguments})",
-        f"ax.figure.savefig({file_name(study, 'figure')!r})",
-        "",
-    ]
+    lines += [*_drawing(study, "figure", f"dl.plot.curves({plot_arguments})"), ""]
 
     if _can_have_every_trial(study) and not _has_every_trial(study):
         lines.append(f"run = dl.simulate({run_arguments}, at=range({study.last_trial + 1}))")
     lines.append(f"dl.export(run, {file_name(study, 'run')!r})")
     for name, call in study.views.items():
-        lines += ["", f"ax = {call}", f"ax.figure.savefig({file_name(study, name)!r})"]
+        lines += ["", *_drawing(study, name, call)]
     return "\n".join(lines) + "\n"
+
+
+def _drawing(study: Study, what: str, call: str) -> list[str]:
+    """The lines that draw one figure and save it."""
+    return [
+        f"ax = {call}",
+        f"ax.figure.suptitle({_heading(study)!r})",
+        f"ax.figure.savefig({file_name(study, what)!r})",
+    ]
 
 
 def _has_every_trial(study: Study) -> bool:

@@ -1,13 +1,13 @@
 """The lab's menu: for each example, a few words and where the controls start."""
 
 import itertools
-from collections.abc import Mapping
+import re
 from dataclasses import asdict, dataclass, field
 from functools import cache
 
 import discrim_learn as dl
 from discrim_learn.datasets import Phenomenon
-from discrim_learn.lab import PageData, limits
+from discrim_learn.lab import PageData, effects, limits
 from discrim_learn.lab.controls import CONTROLS, DEFAULTS, SLOTS, State, parameter_control
 from discrim_learn.rules import RULES
 
@@ -30,7 +30,7 @@ class Example:
     """An entry of the menu."""
 
     title: str
-    kind: str  # "design", "words", "file", "dataset" or "lesson".
+    kind: str  # "design", "words", "file", "dataset", "lesson" or "table".
     explanation: str
     settings: State  # Where they differ from the controls' defaults.
     # The controls that the explanation is about. It goes when one of them is edited.
@@ -51,6 +51,7 @@ def setup() -> PageData:
             asdict(example) | {"name": name, "start": start(name)}
             for name, example in examples().items()
         ],
+        "effects": effects.layout(),
         "limits": {
             "upload": limits.UPLOAD_BYTES,
             "file_in_address": limits.FILE_IN_ADDRESS_BYTES,
@@ -137,6 +138,14 @@ def examples() -> dict[str, Example]:
             {"design": _GRADIENTS} | _in_every_rule({"alpha": "0.4", "beta1": "0.5", "eta": "0.2"}),
             ["design", "rule"],
         ),
+        "effects": Example(
+            "Which rule has which effect?",
+            "table",
+            "Choose a cell to open its simulation. The number is the size of the effect, in λ, at "
+            "the rule's usual parameters: ✓ shows it, and ✗ the opposite. The shading is the share "
+            "of a range of parameters at which the rule shows it.",
+            {},
+        ),
     }
     for name, entry in dl.datasets.catalogue().items():
         menu[name] = _of_catalogue(entry)
@@ -144,19 +153,13 @@ def examples() -> dict[str, Example]:
 
 
 def _of_catalogue(entry: Phenomenon) -> Example:
-    """A conditioning effect, with the rates of its rule."""
-    values = {"alpha": "0.4"}  # It stays if the rule has its α by cue.
-    for name in ("alpha", "beta1", "beta2"):
-        value = getattr(entry.rule, name, None)
-        if isinstance(value, Mapping):
-            values[f"{name}.by"] = ", ".join(f"{cue}={size:g}" for cue, size in value.items())
-        elif value is not None:
-            values[name] = f"{value:g}"
-    values["eta"] = f"{float(values['alpha']) * float(values['beta1']):g}"
-    (rule,) = (name for name, kind in RULES.items() if type(entry.rule) is kind)
-    settings = {"design": entry.notation, "rule": rule} | _in_every_rule(values)
-    explanation = f"{entry.explanation} Source: {entry.source}."
-    return Example(entry.title, "design", explanation, settings, about=["design", "rule"])
+    """A conditioning effect, as the table of effects measures it."""
+    # The page may be running another rule than the one that the entry speaks of.
+    account, mentions = re.subn(r"\b[Tt]he rule\b", entry.rule.title, entry.explanation)
+    if not mentions:
+        account = f"By {entry.rule.title}: {account}"
+    explanation = f"{account} Source: {entry.source}."
+    return Example(effects.title(entry), "design", explanation, effects.settings(entry), ["design"])
 
 
 def _in_every_rule(values: dict[str, str]) -> State:

@@ -45,6 +45,18 @@ class Form:
             raise InputError(f"{label(name)} has no choice {text[:40]!r}. Choose again.")
         return text
 
+    def is_edited(self, name: str) -> bool:
+        """Whether a control differs from how the example starts."""
+        return self.state[name] != start(self.state["example"])[name]
+
+    @property
+    def subject(self) -> str:
+        """The example's title, unless the user has chosen what is learned."""
+        example = examples()[self.state["example"]]
+        if not example.about:
+            return ""
+        return f"{example.title}, edited" if self.is_edited("design") else example.title
+
     def whole(self, name: str, least: int = 1, most: int = limits.TRIALS) -> int:
         """A control's whole number."""
         return read_whole(self[name], label(name), least, most)

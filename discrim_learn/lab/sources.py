@@ -76,7 +76,7 @@ def described(source: ScriptedEvents, kind: str) -> PageData:
     outcomes = _count(len(events.outcomes), "outcome")
     words = []
     if isinstance(events, dl.Design):
-        summary = f"Read {_count(len(source.groups), 'group')}, {trials}, {cues}, {outcomes}."
+        summary = f"Read {_count(len(source.groups), 'group')}, {cues}, {outcomes}."
     elif kind == "file":
         summary = (
             f"Read {_count(len(events), 'distinct event')}, {trials}, "

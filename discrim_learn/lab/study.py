@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -49,6 +50,8 @@ class _TooHigh(NamedTuple):
 class Study:
     """What to run. A part that cannot be had is None or empty, and a warning says why."""
 
+    example: str  # Its name in the menu.
+    subject: str  # The example's title, or nothing for what the user has brought.
     source: ScriptedEvents
     slot: Slot  # The menu that chose the rule.
     rule: dl.Rule
@@ -64,6 +67,8 @@ class Study:
         known = set(source.events.outcomes)
         outcomes = [name for name in chosen if name in known]
         study = cls(
+            form.state["example"],
+            form.subject,
             source,
             slot,
             rule=form.rule(slot, source.events),
@@ -117,15 +122,21 @@ class Study:
         return self.source.title or full_title(self.rule)
 
     @cached_property
-    def lengths(self) -> list[int]:
-        """The number of trials in each group."""
+    def phase_ends(self) -> list[list[int]]:
+        """The last trial of each phase, in each group."""
 
         def length(phase: dl.Events) -> float:
             if isinstance(self.schedule, dl.Sampled):
                 return self.schedule.trials
             return self.schedule.epochs * phase.frequency.sum()
 
-        return [round(sum(map(length, phases))) for phases in self.source.phases_by_group]
+        groups = self.source.phases_by_group
+        return [[round(end) for end in accumulate(map(length, phases))] for phases in groups]
+
+    @property
+    def lengths(self) -> list[int]:
+        """The number of trials in each group."""
+        return [max(ends, default=0) for ends in self.phase_ends]
 
     @property
     def last_trial(self) -> int:

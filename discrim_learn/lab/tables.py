@@ -9,6 +9,7 @@ import xarray as xr
 import discrim_learn as dl
 from discrim_learn.lab import PageData
 from discrim_learn.lab.study import Study
+from discrim_learn.lab.verdicts import Verdict
 from discrim_learn.rules.offer import Offer
 
 MOST_WEIGHTS = 16
@@ -71,27 +72,59 @@ def largest_final(study: Study) -> PageData:
     return as_table(frame.loc[largest.index], caption)
 
 
-def tests(studies: list[Study]) -> list[PageData | None]:
-    """Each study's responses to its probes, with bars on one scale."""
-    frames = [dl.probe_table(study.run) for study in studies]
+def responses(study: Study, verdict: Verdict | None) -> pd.DataFrame:
+    """The design's tests. An effect that is measured on another trial adds its two first."""
+    tests = dl.probe_table(study.run)
+    if verdict is None or verdict.responses is None:
+        return tests
+    others = verdict.responses[~_is_among(verdict.responses, tests)]
+    if others.empty:
+        return tests
+    groups = tests["group"].unique().tolist()
+    others = others.sort_values("group", key=lambda names: names.map(groups.index), kind="stable")
+    both = pd.concat([others, tests], ignore_index=True)
+    return both[tests.columns].astype({"test": "Int64"})
+
+
+def _is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    """Which of the responses are also among the others."""
+    keys = ["group", "trial", "probe", "outcome"]
+    return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+
+
+def tests(studies: list[Study], verdicts: list[Verdict | None]) -> list[PageData | None]:
+    """Each study's `responses`, with bars on one scale, and those of its verdict marked."""
     # The whole run sets the scale, so that a lone response near 0 gets no long bar.
     scale = max(float(np.nanmax(np.abs(study.run.get("activation", 0)))) for study in studies)
-    return [_tests(frame, scale) if len(frame) else None for frame in frames]
+    shown: list[PageData | None] = []
+    for study, verdict in zip(studies, verdicts, strict=True):
+        frame = responses(study, verdict)
+        marked = []
+        if verdict is not None and verdict.responses is not None:
+            marked = np.flatnonzero(_is_among(frame, verdict.responses)).tolist()
+        caption = "Tests" if len(studies) == 1 else f"Tests of {study.title}"
+        shown.append(_tests(frame, caption, scale) | {"current": marked} if len(frame) else None)
+    return shown
 
 
-def _tests(frame: pd.DataFrame, scale: float) -> PageData:
+def _tests(frame: pd.DataFrame, caption: str, scale: float) -> PageData:
     """The responses with only the columns that tell them apart, to fit beside the figure."""
     columns = {}
     if "group" in frame:
         columns["group"] = frame["group"]
     columns["test"] = frame["probe"]
     if frame["trial"].nunique() > 1:
-        columns["at trial"] = frame["trial"]
+        columns["trial"] = frame["trial"]
     if frame["outcome"].nunique() > 1:
         columns["outcome"] = frame["outcome"]
-    columns["mean response" if "sd" in frame else "response"] = frame["response"]
+    if "sd" in frame:
+        columns["mean"] = frame["response"]
+        columns["SD"] = frame["sd"].map(_number)  # As text, it gets no bar.
+    else:
+        columns["response"] = frame["response"]
     shown = pd.DataFrame(columns).head(MOST_TESTS)
-    caption = "Tests" if len(shown) == len(frame) else f"{MOST_TESTS} of {len(frame):,} tests"
+    if len(shown) < len(frame):
+        caption += f": {MOST_TESTS} of {len(frame):,}"
     return as_table(shown, caption, scale=scale)
 
 

@@ -116,10 +116,15 @@ def _draw_fill(ax: Axes, row: int, column: int, kind: str, share: float) -> None
         ax.add_patch(Rectangle(corner, 0.96 * share, 0.9, **_look(ax, kind)))
 
 
+def cell_text(verdict: str, contrast: float) -> str:
+    """What a cell of the table says."""
+    if verdict in WITHOUT_NUMBER:
+        return verdict
+    return SIGNS.get(verdict, "") + f"{contrast:z.2f}".replace("-", "−")
+
+
 def _write(ax: Axes, row: int, column: int, verdict: str, contrast: float) -> None:
-    text = verdict
-    if verdict not in WITHOUT_NUMBER:
-        text = SIGNS.get(verdict, "") + f"{contrast:z.2f}".replace("-", "−")
+    text = cell_text(verdict, contrast)
     colour = style.ink() if verdict in SIGNS else style.GREY
     size = "x-small" if verdict in WITHOUT_NUMBER else "small"
     ax.text(column, row, text, ha="center", va="center", fontsize=size, color=colour)

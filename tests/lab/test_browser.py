@@ -40,11 +40,12 @@ def test_a_students_first_visit(visit, address):
     expect(page.locator("#diagnosis")).to_contain_text("Largest safe rate")
 
     # At α · β = 0.05, A leaves 0.95²⁰ of the error, and B takes half of what the pair learns.
-    control(page, "rw.alpha").fill("0.1")
+    control(page, "rw.alpha").fill("0.125")
     by_hand = 0.95**20 * (1 - 0.9**20) / 2
     expect(responses(page).first).to_have_text(f"{by_hand:.4f}")
     settled(page)
     network = page.locator("#network img").get_attribute("src")
+    control(page, "trial").fill("1")
     mark = page.locator(".mark").first
     places = [mark.bounding_box()["x"]]
     for trial in ("40", "21"):
@@ -58,7 +59,8 @@ def test_a_students_first_visit(visit, address):
     runpy.run_path(str(script))
     assert Path(table.name).read_bytes() == table.read_bytes()
     assert Path(figure.name).read_bytes() == figure.read_bytes()
-    assert download(page, "Figure with the trial marked").name == "lab-trial.png"
+    marked = download(page, "Figure with the trial marked")
+    assert marked.name == "blocking-rescorla-wagner-trial.png"
     final = pd.read_csv(download(page, "Final weights")).set_index(["group", "cue"])
     assert final.loc[("Experimental", "B"), "weight"] == pytest.approx(by_hand)
 
@@ -67,7 +69,7 @@ def test_work_outlives_a_reload_a_link_another_example_and_a_file(lab, visit, ad
     def is_the_work(page):
         expect(control(page, "design")).to_have_value("2 (bär & 猫)+ | #(bär & 猫)")
         expect(control(page, "rw.beta1")).to_have_value("0,25")
-        expect(responses(page)).to_have_text(["0.1900"])
+        expect(responses(page)).to_have_text([f"{1 - 0.875**2:.4f}"])
 
     page = ready(visit(address))
     expect(page.locator("#explanation")).to_contain_text("already predicts")
@@ -81,7 +83,7 @@ def test_work_outlives_a_reload_a_link_another_example_and_a_file(lab, visit, ad
     is_the_work(page)
 
     page.locator("#example").select_option("extinction")
-    expect(control(page, "rw.beta1")).to_have_value("0.5")
+    expect(control(page, "rw.beta1")).to_have_value("0.4")
     page.locator("#example").select_option("blocking")
     is_the_work(page)
     saved = download(page, "Save")
@@ -93,7 +95,7 @@ def test_work_outlives_a_reload_a_link_another_example_and_a_file(lab, visit, ad
     student = lab(ONE_TRIAL)
     Path("other.json").write_text('{"state": [1]}')
     student.locator("#opened").set_input_files("other.json")
-    expect(student.locator("#notes")).to_contain_text("other.json was not opened")
+    expect(student.locator("#notices")).to_contain_text("other.json was not opened")
     student.locator("#opened").set_input_files(saved)
     is_the_work(student)
 
@@ -151,19 +153,21 @@ def test_numbers_are_taken_as_typed(lab, visit, address, locale):
 
 def test_an_event_file_shows_its_warnings_and_what_was_read(lab):
     page = lab({"example": "file"})
-    upload(page, "lab-run.csv", "Cues;Outcomes;Freq\nbär;x, y;2\nb;z;1\n".encode("cp1252"))
+    content = "Cues;Outcomes;Freq\nbär;x, y;2\nb;z;1\n".encode("cp1252")
+    upload(page, "file-rescorla-wagner-run.csv", content)
     expect(page.locator("#problem")).to_contain_text("“Encoding”")
     control(page, "encoding").select_option("cp1252")
-    expect(page.locator("#notes")).to_contain_text(re.compile("lab-run.csv.*'Freq'"))
+    expect(page.locator("#notes")).to_contain_text(re.compile("wagner-run.csv.*'Freq'"))
     expect(page.locator("#read")).to_contain_text("2 trials, 2 cues ('bär', 'b')")
     control(page, "frequency_column").fill("Freq")
     expect(page.locator("#read")).to_contain_text("3 trials")
     expect(page.locator("#notes li")).to_have_count(0)
-    page.get_by_label("Add an outcome").select_option("x, y")
+    page.get_by_label("Outcome to add").select_option("x, y")
+    page.get_by_role("button", name="Add").click()
     page.reload()
     expect(weights(page).nth(2)).to_have_text(f"{1 - 0.96**2:.4f}")
     expect(weights(page).filter(has_text="x, y")).to_have_count(2)
-    assert download(page, "Every trial").name == "lab-result-run.csv"
+    assert download(page, "Every trial").name == "file-rescorla-wagner-result-run.csv"
 
     upload(page, "large.csv", b"Cues;Outcomes;Freq\n" + b"a;x, y;1\n" * 30_000)
     expect(page.locator("#notes")).to_contain_text("too large for the address")
@@ -217,18 +221,18 @@ def test_the_design_curves_and_tests_are_in_view_together(lab, size):
 
 
 def test_two_rules_side_by_side(lab):
-    page = lab({"example": "latent-inhibition"}, size=(1024, 768), parts=["figure"])
+    page = lab({"example": "extinction", "trial": 1}, size=(1024, 768), parts=["figure"])
     titles = control(page, "rule").locator("option").all_text_contents()
     assert [title.split(" (")[0] for title in titles] == [rule.title for rule in RULES.values()]
     assert "Mackintosh (linear form)" in titles
     control(page, "rival").select_option("ph")
     control(page, "rival.ph.gamma").fill("0,5")
-    design = dl.datasets.phenomenon("latent-inhibition").design
+    design = dl.datasets.phenomenon("extinction").design
     wanted = []
-    for rule in (dl.RescorlaWagner(0.4, 0.5), dl.PearceHall(alpha=0.4, beta1=0.5, gamma=0.5)):
+    for rule in (dl.RescorlaWagner(0.5, 0.4, 0.2), dl.PearceHall(beta1=0.4, beta2=0.2, gamma=0.5)):
         wanted.extend(dl.probe_table(dl.simulate(design, rule))["response"])
     expect(responses(page)).to_have_text([f"{response:.4f}" for response in wanted])
-    expect(page.locator("#step:not(.stale)")).to_contain_text("A: 0.4000 → 0.2000")  # Its α.
+    expect(page.locator("#step:not(.stale)")).to_contain_text("A: 0.9000 → 0.9500")  # Its α.
     left, right = (figure.bounding_box() for figure in page.locator("#figures img").all())
     assert left["x"] + left["width"] <= right["x"]
     expect(page.locator("#tests")).to_be_in_viewport(ratio=1)
@@ -283,7 +287,7 @@ def test_a_link_is_data(lab):
         lab(ONE_TRIAL | {"design": "1 (<b>$x$ *y*)+", name: "1", "__proto__": "1"}, parts=COSTLY)
     )
     expect(weights(page).first).to_have_text("<b>$x$ *y*")
-    expect(page.locator("#notes")).to_contain_text(f"no such control: {name}, __proto__")
+    expect(page.locator("#notices")).to_contain_text(f"no such control: {name}, __proto__")
     assert page.locator("main b, img[src=x]").count() == 0
     for state, message in [
         ({"rule": "os.system"}, "“Rule” has no choice 'os.system'"),

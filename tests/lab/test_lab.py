@@ -6,7 +6,6 @@ import json
 import lzma
 import re
 import runpy
-from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -22,11 +21,12 @@ from discrim_learn.lab.form import Form, read_by_label, read_real
 from discrim_learn.rules import RULES
 
 EVENT_FILE = b"Cues\tOutcomes\na_b\tx\na\t\n"
+UPLOAD = "file-rescorla-wagner-run.csv"  # As a download would be called.
 PYTHON = re.compile(r"\bdl\.|\b(?!beta=)[a-z_0-9]{2,}=|\.sel\(|None|PALMS|calmr|/tmp")
 
 
 def design(text, **more):
-    return {"example": "blocking", "design": text} | more
+    return {"example": "design", "design": text, "learners": "1", "band": "no"} | more
 
 
 def words(text, **more):
@@ -68,15 +68,15 @@ def download(state, what, study=0):
         (words("it's 2\n\\n{x} 1", trials="50"), 0),
         ({"example": "ndl-to-ldl", "trials": "20"}, 1),
         (design("it's: !3 A+ / 3 (a\\\"b)- | #A\nb: 2 A+ | 9 A-", learners="3", rival="rw"), 1),
-        (file("../lab-run.csv", EVENT_FILE, **{"rw.alpha.by": "a=0,2", "epochs": "600"}), 0),
+        (file(f"../{UPLOAD}", EVENT_FILE, **{"rw.alpha.by": "a=0,2", "epochs": "600"}), 0),
     ],
 )
 def test_the_script_remakes_the_table_and_figure_and_spares_the_upload(state, study):
-    Path("lab-run.csv").write_bytes(EVENT_FILE)
+    Path(UPLOAD).write_bytes(EVENT_FILE)
     runpy.run_path(str(download(state, "script", study)))
     for path in (download(state, "run", study), download(state, "figure", study)):
         assert Path(path.name).read_bytes() == path.read_bytes()
-    assert "file" not in state or Path("lab-run.csv").read_bytes() == EVENT_FILE
+    assert "file" not in state or Path(UPLOAD).read_bytes() == EVENT_FILE
 
 
 def test_the_table_has_every_trial_or_says_how_few():
@@ -86,13 +86,6 @@ def test_the_table_has_every_trial_or_says_how_few():
     kept = len(pd.read_csv(download(long, "run")))
     assert first("result", long)["downloads"]["run"] == f"Only {kept} of the 1,100,000 trials"
     assert "Step by step needs at most" in ask("step", long)["notes"][0]
-
-
-def test_the_menu_sets_up_each_catalogue_entry_as_it_is():
-    for name, entry in dl.datasets.catalogue().items():
-        form = Form({"example": name})
-        with pytest.warns() if form["rw.alpha.by"] else nullcontext():
-            assert (form["design"], form.rule("rule", entry.design)) == (entry.notation, entry.rule)
 
 
 @pytest.mark.parametrize("name", RULES)

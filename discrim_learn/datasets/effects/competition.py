@@ -161,10 +161,10 @@ EFFECTS = {
         test="#A",
         contrast=more("A"),
         explanation=(
-            "X is the context. A heads for ΔP, the chance of the US with A less the chance "
-            "without it: 3/4 − 1/4 here. In the control group A is reinforced just as often, "
-            "but the US is as likely without it, so A gains at first and then loses it all to "
-            "X."
+            "X is the context. With equal rates β1 and β2, A heads for ΔP, the chance of the US "
+            "with A less the chance without it: 3/4 − 1/4 here. In the control group A is "
+            "reinforced just as often, but the US is as likely without it, so A gains at first "
+            "and then loses it all to X."
         ),
         source="Danks (2003), Journal of Mathematical Psychology 47, 109-121",
         rule=RescorlaWagner(alpha=0.4, beta1=0.15),

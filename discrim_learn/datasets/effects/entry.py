@@ -142,8 +142,8 @@ class Phenomenon:
         """
         if self.higher is None or self.lower is None:
             raise InputError("This entry names no responses to contrast. Give it higher and lower.")
-        higher = _measured(self, run, Response(*self.higher))
-        lower = _measured(self, run, Response(*self.lower))
+        higher = measured(self, run, Response(*self.higher))
+        lower = measured(self, run, Response(*self.lower))
         return (higher - lower).rename("contrast")
 
 
@@ -158,24 +158,31 @@ def trial_within(start: int, end: int, share: float) -> int:
     return math.ceil(round(start + share * (end - start), 9))
 
 
-def _measured(entry: Phenomenon, run: xr.Dataset, response: Response) -> xr.DataArray:
+def measured(entry: Phenomenon, run: xr.Dataset, response: Response) -> xr.DataArray:
     """The response at the probe's last test, or after a share of the group's last phase."""
     try:
         curve = marked_activation(run).sel(response._asdict(), drop=True)
         if "trial" not in curve.dims:
             curve = curve.expand_dims("trial")
-        is_wanted = curve["test"] == curve["test"].max()
-        if entry.after_share < 1:
-            is_wanted = _is_after_share(run, response.group, entry.after_share)
         if entry.as_progress:
             before = _at(curve, _is_after_share(run, response.group, 0))
             curve = (curve - before) / (1 - before)
-        return _at(curve, is_wanted)
+        return _at(curve, is_measured(entry, run, response))
     except (KeyError, TypeError, ValueError, IndexError):  # This is no run of the entry's design.
         raise InputError(
             f"This run lacks the response to {response.probe} in the group {response.group}, at "
             "the trial where the effect shows. Run the entry's whole design, and keep all trials."
         ) from None
+
+
+def is_measured(entry: Phenomenon, run: xr.Dataset, response: Response) -> xr.DataArray:
+    """Which of the run's trials the response is measured at."""
+    if entry.after_share < 1:
+        return _is_after_share(run, response.group, entry.after_share)
+    tests = run["test_number"].sel(group=response.group, probe=response.probe, drop=True)
+    if "trial" not in tests.dims:
+        tests = tests.expand_dims("trial")
+    return tests == tests.max()
 
 
 def _is_after_share(run: xr.Dataset, group: str, share: float) -> xr.DataArray:

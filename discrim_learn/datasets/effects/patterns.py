@@ -39,7 +39,7 @@ EFFECTS = {
         contrast=(Response("Experimental", "A"), Response("Experimental", "AB")),
         explanation=(
             "Animals can learn to respond to A and to B but not to both together. The rule "
-            "cannot, because weights add up: AB heads for 2/3 and A for 1/3, just as in the "
+            "cannot, because weights add up: AB heads for twice as much as A, just as in the "
             "control group, which is taught the opposite."
         ),
         source=WILLIAMS,

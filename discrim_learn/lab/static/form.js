@@ -1,16 +1,16 @@
 // The controls, built from their declarations. Typing flows one way, into the state: `fill` is
-// called only when the whole state is replaced, and no answer ever writes to a control.
+// called only when the whole state or the file is replaced, and no answer ever writes to a control.
 
 import { $, make } from "./dom.js";
 import { example, isActive, isEdited, setup, state } from "./state.js";
 
 const built = [];
 
-// `edit(changes, {dragged})` receives what the user does, and `refuse(message)` what cannot be had.
-export function build(edit, refuse) {
+// `edit(changes, {dragged})` receives what the user does, and `tell(message)` what they should know.
+export function build(edit, tell) {
   for (const control of setup.controls) {
     const set = (value, how) => edit({ [control.name]: value }, how);
-    const { inputs, show } = KINDS[control.kind](control, set, { edit, refuse });
+    const { inputs, show } = KINDS[control.kind](control, set, { edit, tell });
     Object.assign(inputs[0], { id: `control-${control.name}`, autocomplete: "off" });
     const label = make("label", { htmlFor: inputs[0].id }, control.label);
     if (control.help) label.append(" ", make("small", {}, control.help));
@@ -35,7 +35,8 @@ export function arrange() {
   const { title, explanation, kind, about } = example();
   const replaced = about.some(isEdited);
   document.body.dataset.kind = kind;
-  document.title = $("title").textContent = replaced ? `${title.split(" (")[0]}, edited` : title;
+  document.title = $("title").textContent = replaced ? `${title}, edited` : title;
+  $("to-effects").hidden = kind !== "design";
   $("explanation").textContent = replaced ? "" : explanation;
   $("notation").hidden = kind !== "design" || (!replaced && about.length > 0);
 }
@@ -52,13 +53,21 @@ export function setLastTrial(last) {
 
 export function offerOutcomes(outcomes) {
   const menu = $("control-outcomes").nextElementSibling;
-  menu.replaceChildren(new Option("Add an outcome…", ""), ...outcomes.map((o) => new Option(o, o)));
+  const options = outcomes.map((name) => new Option(name, name, false, name === menu.value));
+  menu.replaceChildren(...options);
 }
 
 function box(tag, control, set, properties = {}) {
   const input = make(tag, { placeholder: control.placeholder, spellcheck: false, ...properties });
   input.oninput = () => set(input.value);
   return { inputs: [input], show: (value) => (input.value = value) };
+}
+
+// The edited controls that describe the last file. A file that a link or a reload asks for keeps them.
+function settingsOfAnother(file) {
+  const isAwaited = !state.file || (state.file === file.name && !state.file_data);
+  const describesFile = ({ name, place }) => place === "reading" || name === "outcomes";
+  return isAwaited ? [] : setup.controls.filter((control) => describesFile(control) && isEdited(control.name));
 }
 
 const KINDS = {
@@ -91,27 +100,33 @@ const KINDS = {
 
   lines(control, set) {
     const { inputs: [area], show } = box("textarea", control, set, { rows: 2 });
-    const menu = make("select", { ariaLabel: "Add an outcome" });
-    menu.onchange = () => {
+    const menu = make("select", { ariaLabel: "Outcome to add" });
+    // A button does the adding, because each arrow key in a menu counts as a choice.
+    const add = make("button", {}, "Add");
+    add.onclick = () => {
+      if (!menu.value || area.value.split("\n").includes(menu.value)) return;
       set((area.value = `${area.value.trimEnd()}\n${menu.value}`.trimStart()));
-      menu.value = "";
     };
-    return { inputs: [area, menu], show };
+    return { inputs: [area, menu, add], show };
   },
 
-  file(control, set, { edit, refuse }) {
+  file(control, set, { edit, tell }) {
     const input = make("input", { type: "file" });
     const name = make("output");
     input.onchange = () => {
       const [file] = input.files;
       const most = setup.limits.upload;
       input.value = ""; // So that the same file can be chosen again once it has been corrected.
-      if (file.size > most) return refuse(`${file.name} was not read: the limit is ${most / 1e6} MB.`);
+      if (file.size > most) return tell(`${file.name} was not read: the limit is ${most / 1e6} MB.`);
       const reader = new FileReader();
-      reader.onerror = () => refuse(`${file.name} could not be read. Choose it again.`);
+      reader.onerror = () => tell(`${file.name} could not be read. Choose it again.`);
       reader.onload = () => {
-        name.value = file.name;
-        edit({ file: file.name, file_data: reader.result.split("base64,")[1] ?? "" });
+        const outdated = settingsOfAnother(file);
+        const afresh = Object.fromEntries(outdated.map(({ name }) => [name, example().start[name]]));
+        edit({ ...afresh, file: file.name, file_data: reader.result.split("base64,")[1] ?? "" });
+        fill();
+        const labels = outdated.map(({ label }) => `“${label}”`).join(", ");
+        if (labels) tell(`What was set for the file before this one is reset: ${labels}.`);
       };
       reader.readAsDataURL(file);
     };

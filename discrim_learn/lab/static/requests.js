@@ -1,8 +1,9 @@
 // Keeps each part of the page up to date with the state, the quickest part first.
 
 import { $ } from "./dom.js";
+import { nextRow } from "./effects.js";
 import { figureSize, show, showMessages } from "./show.js";
-import { state } from "./state.js";
+import { example, state } from "./state.js";
 
 const RETRY_MS = 1500;
 const NO_SERVER =
@@ -17,8 +18,9 @@ const PARTS = {
   network: () => ({ trial: state.trial, ...figureSize(1) }),
   band: () => figureSize(),
   diagnosis: () => ({}),
+  effects: nextRow,
 };
-const OPTIONAL = new Set(["views", "band"]); // The result says whether these are wanted.
+const OPTIONAL = new Set(["views", "band", "effects"]); // These are wanted if the result says so.
 
 const answers = new Map(); // For each part: the last answer, with the key of what was asked.
 let edition = 0; // Counts the changes of the settings.
@@ -30,6 +32,7 @@ const isCurrent = (part) => answers.get(part)?.key === keyOf(part);
 const isShown = (part) => isCurrent(part) && !answers.get(part).problem;
 
 function nextPart() {
+  if (example().kind === "table") return isCurrent("effects") ? undefined : "effects";
   if (isCurrent("result") && !isShown("result")) return undefined;
   const parts = Object.keys(PARTS).filter((part) => !OPTIONAL.has(part) || answers.get("result")?.[part]);
   return parts.find((part) => !isCurrent(part));
@@ -71,7 +74,7 @@ async function fetchNext() {
   const answer = await ask(part, PARTS[part](), aborter.signal);
   if (aborter.signal.aborted) return;
   pending = null;
-  if (part === "result") answers.clear();
+  if (part === "result" || part === "effects") answers.clear();
   answers.set(part, { ...answer, part, key: answer.retry ? null : key });
   show(part, answer);
   showMessages([...answers.values()]);

@@ -2,6 +2,7 @@
 // or for NDL and LDL in the lesson.
 
 import { $, make } from "./dom.js";
+import { showRow } from "./effects.js";
 import { offerOutcomes, setLastTrial } from "./form.js";
 import { fileFits } from "./state.js";
 
@@ -12,11 +13,10 @@ const TOO_LARGE =
 const LEAST_PANEL = 170; // Pixels, with its share of the labels.
 
 let marks = [];
-let said = [];
-let notices = [];
 
 export function show(part, answer) {
-  if (part === "result") showSource(answer.source);
+  if (part === "result") showSource(answer);
+  if (answer.cells) showRow(answer.cells);
   if (answer.studies) SHOW[part](answer.studies, answer);
 }
 
@@ -26,22 +26,27 @@ export function clear() {
   showMessages([]);
 }
 
-// Notes from the page itself, which stay until the next edit.
+const items = (notes) => [...notes].map((note) => make("li", {}, note));
+
+// Notes on what the user has just done. They stay in view until the next edit.
 export function notify(notes) {
-  notices = notes;
-  showMessages(said);
+  $("notices").replaceChildren(...items(notes));
+  $("download-notes").replaceChildren();
+}
+
+export function noteDownload(notes) {
+  $("download-notes").replaceChildren(...items(notes));
+  if (notes.length) $("download-notes").scrollIntoView({ block: "nearest" });
 }
 
 export function showMessages(answers) {
-  said = answers;
   const problem = answers.find((answer) => answer.problem)?.problem;
   Object.assign($("problem"), { textContent: problem ?? "", hidden: !problem });
   // Notes that arrive after the figure go beneath it, so that it does not jump.
   const notesOf = (some) => some.flatMap((answer) => answer.notes ?? []);
   const early = answers.filter(({ part }) => part === "result" || part === "figure");
-  const above = new Set([...notices, ...notesOf(early), ...(fileFits() ? [] : [TOO_LARGE])]);
+  const above = new Set([...notesOf(early), ...(fileFits() ? [] : [TOO_LARGE])]);
   const beneath = new Set(notesOf(answers).filter((note) => !above.has(note)));
-  const items = (notes) => [...notes].map((note) => make("li", {}, note));
   $("notes").replaceChildren(...items(above));
   $("later-notes").replaceChildren(...items(beneath));
 }
@@ -71,10 +76,11 @@ export function markTrial() {
   }
 }
 
-function showSource(source) {
+function showSource({ source, schedule }) {
   const word = ([name, count]) => make("li", {}, make("b", {}, name), " ", count);
   const words = make("ul", { id: "words" }, ...(source?.words ?? []).map(word));
-  $("source").replaceChildren(make("p", { id: "read" }, source?.summary), words);
+  const run = make("p", { id: "run" }, schedule);
+  $("source").replaceChildren(make("p", { id: "read" }, source?.summary), words, " ", run);
   if (source) offerOutcomes(source.outcomes);
 }
 
@@ -139,13 +145,17 @@ const SHOW = {
     $("results").hidden = false;
     Object.assign($("results").dataset, { studies: studies.length, groups });
     setLastTrial(trials);
-    fill("tests", studies, (study) => [table(study.tests, bar)]);
+    const verdict = ({ word, headline, reason }) =>
+      make("p", { className: `verdict ${word}` }, make("b", {}, headline), " ", reason);
+    fill("verdicts", studies, (study) => [study.verdict && verdict(study.verdict)], { titled: false });
+    fill("tests", studies, (study) => [table(study.tests, bar)], { titled: false });
     fill("final", studies, (study) => [table(study.final)]);
     fill("downloads", studies, (study, index) => {
       const button = ([what, label]) => make("button", { name: what, value: index }, label);
       const buttons = Object.entries(study.downloads).map(button);
       return [make("div", { className: "buttons" }, ...buttons)];
     });
+    if (studies.length > 1) $("downloads").append(make("button", { name: "both" }, "Both figures in one"));
   },
   figure: showFigures,
   band: showFigures,

@@ -1,5 +1,5 @@
-// The state is the text of every control, by name. It is kept in the address, in a saved file,
-// and as a draft of each example. The server checks the values, wherever they came from.
+// The state is the text of every control, by name. This reads and writes it as an address and as
+// a saved file. The server checks the values, wherever they came from.
 
 export const setup = await (await fetch("setup")).json();
 export const examples = new Map(setup.examples.map((each) => [each.name, each]));
@@ -7,7 +7,6 @@ export const state = {};
 export const example = () => examples.get(state.example);
 
 const FORMAT = "discrim_learn lab 1";
-const drafts = new Map(); // Unlike the browser's storage, this has room for a large event file.
 
 export function isActive(control) {
   const values = { ...state, kind: example().kind };
@@ -17,16 +16,22 @@ export function isActive(control) {
 export const isEdited = (name) => state[name] !== example().start[name];
 export const fileFits = () => state.file_data.length * 0.75 <= setup.limits.file_in_address;
 
+const known = (entries, start) => entries.filter(([name]) => name !== "example" && Object.hasOwn(start, name));
+
 // Replace the state, and return a note on whatever could not be used.
 export function adopt(entries) {
   const given = new Map(entries);
   const name = given.get("example") ?? setup.first;
   const start = (examples.get(name) ?? examples.get(setup.first)).start;
   const notes = examples.has(name) ? [] : [`There is no example “${name}”.`];
-  Object.assign(state, start);
-  given.delete("example");
+  Object.assign(state, start, Object.fromEntries(known([...given], start)));
+  // The lab always writes these two, and leaves an optional box out only if that was empty. So its
+  // links keep their meaning when an example comes to start with something in the box.
+  if (given.has("seed") && given.has("trial")) {
+    const optional = setup.controls.filter((control) => control.placeholder && isActive(control));
+    for (const control of optional) state[control.name] = given.get(control.name) ?? "";
+  }
   const unknown = [...given.keys()].filter((key) => !Object.hasOwn(start, key));
-  for (const [key, value] of given) if (Object.hasOwn(start, key)) state[key] = value;
   if (unknown.length) notes.push(`Left out, as the lab has no such control: ${unknown.join(", ")}.`);
   return notes.map((note) => note.slice(0, 300));
 }
@@ -39,33 +44,14 @@ function entries({ whole }) {
     .filter(([name]) => whole || name !== "file_data" || fileFits());
 }
 
-export function remember({ newPage = false, asDraft = true } = {}) {
-  const address = String(new URLSearchParams(entries({ whole: false })));
-  history[newPage ? "pushState" : "replaceState"](null, "", `#${address}`);
-  if (!asDraft) return;
-  drafts.set(state.example, entries({ whole: true }));
-  try {
-    localStorage.setItem(state.example, address);
-    localStorage.setItem("last", address);
-  } catch {
-    // The storage is full or switched off. The address still has the work.
+export const toAddress = () => String(new URLSearchParams(entries({ whole: false })));
+
+export function toFile() {
+  if (example().kind === "file" && state.file && !state.file_data) {
+    throw new Error(`Not saved, as the page does not hold ${state.file}. Choose it under “Event file”.`);
   }
+  return JSON.stringify({ format: FORMAT, state: Object.fromEntries(entries({ whole: true })) }, null, 2);
 }
-
-function stored(key) {
-  try {
-    return localStorage.getItem(key);
-  } catch {
-    return null;
-  }
-}
-
-export const fromAddress = () => new URLSearchParams(location.hash.slice(1) || stored("last") || "");
-export const draftOf = (name) =>
-  drafts.get(name) ?? new URLSearchParams(stored(name) ?? { example: name });
-
-export const toFile = () =>
-  JSON.stringify({ format: FORMAT, state: Object.fromEntries(entries({ whole: true })) }, null, 2);
 
 export async function fromFile(file) {
   const text = file.size <= setup.limits.request ? await file.text() : "";
