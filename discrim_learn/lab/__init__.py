@@ -9,7 +9,8 @@ Start in answers.py, to which server.py hands each request by way of worker.py.
   text, and sources.py makes the events. limits.py says how much they may ask for.
 - Call: study.py has the calls to the package. effects.py has the table of effects, and verdicts.py
   judges one run as that table does.
-- Show: tables.py, figures.py and downloads.py. vocabulary.py puts messages in the page's words.
+- Show: tables.py, figures.py with arrangement.py, and downloads.py. vocabulary.py puts messages in
+  the page's words.
 """
 
 __all__: list[str] = []

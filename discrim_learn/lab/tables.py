@@ -75,7 +75,7 @@ def largest_final(study: Study) -> PageData:
 def responses(study: Study, verdict: Verdict | None) -> pd.DataFrame:
     """The design's tests. An effect that is measured on another trial adds its two first."""
     tests = dl.probe_table(study.run)
-    if verdict is None or verdict.responses is None:
+    if verdict is None:
         return tests
     others = verdict.responses[~_is_among(verdict.responses, tests)]
     if others.empty:
@@ -100,7 +100,7 @@ def tests(studies: list[Study], verdicts: list[Verdict | None]) -> list[PageData
     for study, verdict in zip(studies, verdicts, strict=True):
         frame = responses(study, verdict)
         marked = []
-        if verdict is not None and verdict.responses is not None:
+        if verdict is not None:
             marked = np.flatnonzero(_is_among(frame, verdict.responses)).tolist()
         caption = "Tests" if len(studies) == 1 else f"Tests of {study.title}"
         shown.append(_tests(frame, caption, scale) | {"current": marked} if len(frame) else None)

@@ -10,16 +10,13 @@ import discrim_learn as dl
 from discrim_learn.datasets import Phenomenon, cells
 from discrim_learn.datasets.effects.entry import Response, is_measured, measured
 from discrim_learn.errors import InputError
-from discrim_learn.events.design import is_timed
 from discrim_learn.lab.study import Study
-from discrim_learn.rules.offer import Offer
 
 _HEADLINES = {
     "yes": "✓ {} shows the effect.",
     "no": "{} does not show the effect.",
     "opposite": "✗ {} shows the opposite.",
     "diverged": "{} gives no result.",
-    "needs time": "{} has no time within a trial, and so cannot be judged.",
 }
 
 
@@ -29,8 +26,8 @@ class Verdict:
 
     word: str
     headline: str
-    reason: str = ""
-    responses: pd.DataFrame | None = None  # With the columns of `dl.probe_table`.
+    reason: str
+    responses: pd.DataFrame  # With the columns of `dl.probe_table`.
 
 
 def verdict_of(study: Study) -> Verdict | None:
@@ -41,8 +38,6 @@ def verdict_of(study: Study) -> Verdict | None:
     pair = [Response(*entry.higher), Response(*entry.lower)]
     if not all(_is_tested(response, study) for response in pair):
         return None
-    if is_timed(entry.design) and not Offer(study.rule).has_time:
-        return Verdict("needs time", _HEADLINES["needs time"].format(study.title))
 
     run = dl.simulate(
         study.events,

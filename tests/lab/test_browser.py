@@ -34,6 +34,7 @@ from discrim_learn.rules import RULES
 RELEASE = FIXTURES / "release_7e27055"
 
 
+@pytest.mark.firefox
 def test_a_students_first_visit(visit, address):
     page = ready(visit(address, parts=COSTLY))
     expect(responses(page).first).to_have_text(f"{0.8**20 * (1 - 0.6**20) / 2:.4f}")
@@ -65,6 +66,7 @@ def test_a_students_first_visit(visit, address):
     assert final.loc[("Experimental", "B"), "weight"] == pytest.approx(by_hand)
 
 
+@pytest.mark.firefox
 def test_work_outlives_a_reload_a_link_another_example_and_a_file(lab, visit, address):
     def is_the_work(page):
         expect(control(page, "design")).to_have_value("2 (bär & 猫)+ | #(bär & 猫)")
@@ -151,6 +153,7 @@ def test_numbers_are_taken_as_typed(lab, visit, address, locale):
     expect(page.get_by_role("button", name="Final weights")).to_be_disabled()
 
 
+@pytest.mark.firefox
 def test_an_event_file_shows_its_warnings_and_what_was_read(lab):
     page = lab({"example": "file"})
     content = "Cues;Outcomes;Freq\nbär;x, y;2\nb;z;1\n".encode("cp1252")
@@ -192,7 +195,7 @@ def test_a_stale_result_is_dimmed_and_an_edit_cancels_its_successor(lab):
     # Many minutes of work. If it were not cancelled, the next answer would wait for it.
     cues = "".join(f"(c{number})" for number in range(600))
     with page.expect_request("**/result"):
-        control(page, "design").fill(f"20000000 {cues}+")
+        control(page, "design").fill(f"9000000 {cues}+")
     expect(page.locator("#tests")).to_have_css("opacity", "0.3")
     expect(page.get_by_role("button", name="Figure", exact=True)).to_be_disabled()
     page.wait_for_timeout(500)  # Usually it has begun by then. It must go, begun or not.
@@ -220,19 +223,22 @@ def test_the_design_curves_and_tests_are_in_view_together(lab, size):
     assert control(page, "design").evaluate("box => box.scrollHeight <= box.clientHeight")
 
 
+@pytest.mark.firefox
 def test_two_rules_side_by_side(lab):
-    page = lab({"example": "extinction", "trial": 1}, size=(1024, 768), parts=["figure"])
+    notation = dl.datasets.phenomenon("latent-inhibition").notation
+    state = {"example": "design", "design": notation, "learners": 1, "band": "no"}
+    page = lab(state, size=(1024, 768), parts=["figure"])
     titles = control(page, "rule").locator("option").all_text_contents()
     assert [title.split(" (")[0] for title in titles] == [rule.title for rule in RULES.values()]
     assert "Mackintosh (linear form)" in titles
     control(page, "rival").select_option("ph")
     control(page, "rival.ph.gamma").fill("0,5")
-    design = dl.datasets.phenomenon("extinction").design
+    design = dl.datasets.phenomenon("latent-inhibition").design
     wanted = []
-    for rule in (dl.RescorlaWagner(0.5, 0.4, 0.2), dl.PearceHall(beta1=0.4, beta2=0.2, gamma=0.5)):
+    for rule in (dl.RescorlaWagner(0.4, 0.5), dl.PearceHall(alpha=0.4, beta1=0.5, gamma=0.5)):
         wanted.extend(dl.probe_table(dl.simulate(design, rule))["response"])
     expect(responses(page)).to_have_text([f"{response:.4f}" for response in wanted])
-    expect(page.locator("#step:not(.stale)")).to_contain_text("A: 0.9000 → 0.9500")  # Its α.
+    expect(page.locator("#step:not(.stale)")).to_contain_text("A: 0.4000 → 0.2000")  # Its α.
     left, right = (figure.bounding_box() for figure in page.locator("#figures img").all())
     assert left["x"] + left["width"] <= right["x"]
     expect(page.locator("#tests")).to_be_in_viewport(ratio=1)
@@ -240,6 +246,7 @@ def test_two_rules_side_by_side(lab):
         mark.bounding_box() for mark in page.locator(".mark").all()
     )
     assert weight["height"] == pytest.approx(rivals_weight["height"], abs=1)
+    assert weight["y"] == pytest.approx(rivals_weight["y"], abs=1)
     assert associability["y"] > rivals_weight["y"] + rivals_weight["height"]
 
     # Six panels abreast could not be read.
@@ -332,7 +339,7 @@ def test_ctrl_c_stops_the_server_and_the_page_goes_on_after_a_restart(lab, serve
 
 def test_the_windows_of_these_tests_block_whatever_is_outside_their_address(browser, address):
     window = Window(browser, f"{address}lab.css")
-    with pytest.raises(Error, match="ERR_FAILED"):
+    with pytest.raises(Error, match=r"ERR_FAILED|NS_ERROR_ABORT"):
         window.page.goto(f"{address}lab.js")
     window.context.close()
     assert f"{address}lab.js" in window.faults

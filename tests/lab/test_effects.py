@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 import pytest
-from driver import control, download, ready, responses
+from driver import control, download, responses, settled
 from playwright.sync_api import expect
 
 import discrim_learn as dl
@@ -28,11 +28,13 @@ def test_every_cell_opens_on_what_the_table_measures(name):
     for column, rule in zip(COLUMNS, row["rule"].values, strict=True):
         request = _Request({"state": {"example": name} | column["link"]}, {}, [])
         (study,) = request.studies()
-        verdict = verdict_of(study)
         cell = row.sel(rule=rule)
-        assert (study.title, verdict.word) == (cell["heading"], cell["verdict"])
-        if verdict.word == "needs time":
+        if cell["verdict"] == "needs time":
+            with pytest.raises(dl.InputError, match="has no time within a trial"):
+                verdict_of(study)
             continue
+        verdict = verdict_of(study)
+        assert (study.title, verdict.word) == (cell["heading"], cell["verdict"])
         assert set(study.outcomes) == {entry.higher[2], entry.lower[2]}
         assert set(verdict.responses["trial"]) == {request.trial()}
         if entry.as_progress:  # Only the sentence has that, to two places.
@@ -66,8 +68,9 @@ def test_a_verdict_follows_edits_for_as_long_as_the_effect_can_be_read():
         assert verdict(design) is None
 
 
+@pytest.mark.firefox
 def test_latent_inhibition_is_tested_while_it_lasts(lab):
-    page = lab({"example": "latent-inhibition"})
+    page = lab({"example": "latent-inhibition"}, parts=["figure"])
     control(page, "rule").select_option("mackintosh")
     control(page, "rival").select_option("ph")
     expect(page.locator("#verdicts:not(.stale) b")).to_have_text(
@@ -83,6 +86,8 @@ def test_latent_inhibition_is_tested_while_it_lasts(lab):
     expect(measured).to_have_text([f"{slow:.4f}", f"{fast:.4f}"])
     short, long = (bar.bounding_box()["width"] for bar in measured.locator(".bar").all())
     assert short / long == pytest.approx(slow / fast, abs=0.02) and short < long / 2
+    for part in settled(page).locator("#verdicts, #figures .mark").all():
+        expect(part).to_be_in_viewport(ratio=1)
     tests = pd.read_csv(download(page, "Tests"))
     assert tests["trial"].tolist() == [25, 25, 40, 40]
 
@@ -107,9 +112,10 @@ def test_a_cell_of_the_table_leads_to_its_simulation(lab):
 
 @pytest.mark.parametrize(("effect", "rule"), [("renewal", "pearce"), ("second-order", "td")])
 def test_rules_with_patterns_and_time_have_their_effects(lab, effect, rule):
-    page = lab({"example": effect, "rule": rule, "rival": "rw"}, parts=["figure"])
-    has_it, lacks_it = ready(page).locator(".verdict").all()
-    expect(has_it).to_contain_text("shows the effect")
-    expect(lacks_it).to_contain_text(re.compile("does not show|has no time"))
-    expect(page.locator("#figures img")).to_have_count(2)
+    page = lab({"example": effect, "rule": rule}, parts=["figure"])
+    expect(page.locator(".verdict")).to_contain_text("shows the effect")
+    expect(page.locator("#figures img")).to_be_visible()
     assert float(responses(page).first.inner_text()) > 0.1
+    control(page, "rule").select_option("rw")
+    answer = page.locator("#verdicts:not(.stale), #problem:visible")
+    expect(answer).to_contain_text(re.compile("Rescorla-Wagner (does not show|has no time)"))

@@ -68,6 +68,7 @@ def test_back_undoes_start_again_for_good(visit, address):
     expect(control(new_tab(page, address), "design")).to_have_value("3 Q+")
 
 
+@pytest.mark.firefox
 def test_a_large_file_comes_back_and_is_never_left_out_of_an_exercise(lab):
     page = lab({"example": "file"})
     upload(page, "large.csv", LARGE)
@@ -81,12 +82,12 @@ def test_a_large_file_comes_back_and_is_never_left_out_of_an_exercise(lab):
     saved = json.loads(download(page, "Save").read_text(encoding="utf-8"))
     assert base64.b64decode(saved["state"]["file_data"]) == LARGE
 
-    control(page, "sep").fill("b")
+    control(page, "sep").fill("+")
     page.reload()
     ready(page).get_by_role("button", name="Save").click()
     expect(page.locator("#notices")).to_contain_text("Not saved")
     upload(page, "large.csv", LARGE)  # The file that the page waits for keeps its settings.
-    expect(page.locator("#read")).to_contain_text("1 cue ('a_')")
+    expect(page.locator("#read")).to_contain_text("1 cue ('a_bb')")
 
 
 def test_each_tab_keeps_its_own_words(visit, address):

@@ -8,6 +8,7 @@
 
 import { example, fileFits, state, toAddress } from "./state.js";
 
+const STORAGES = ["sessionStorage", "localStorage"]; // The tab's, and the browser's.
 const MOST_EARLIER = 20; // For each example.
 const MOST_CHARACTERS = 1_000_000; // For each example's earlier work, but the latest always stays.
 
@@ -90,7 +91,7 @@ export function begin(work, { newPage }) {
   continued = work.record;
   // Merely returning to a draft must not displace what another tab has made of it since.
   const isReturn = work.record === read("sessionStorage", state.example);
-  return keep({ newPage, storages: isReturn ? ["sessionStorage"] : undefined });
+  return keep({ newPage, storages: isReturn ? ["sessionStorage"] : STORAGES });
 }
 
 export function keepEdit(changes) {
@@ -98,7 +99,7 @@ export function keepEdit(changes) {
   return keep({});
 }
 
-function keep({ newPage = false, storages = ["sessionStorage", "localStorage"] }) {
+function keep({ newPage = false, storages = STORAGES }) {
   const record = toRecord();
   history[newPage ? "pushState" : "replaceState"]({ record, isDraft }, "", `#${toAddress()}`);
   if (!isDraft) return true;
@@ -106,9 +107,10 @@ function keep({ newPage = false, storages = ["sessionStorage", "localStorage"] }
   for (const storage of storages) {
     const displaced = read(storage, state.example);
     const isOtherWork = displaced && displaced !== continued && displaced !== record && isWork(displaced);
-    if (isOtherWork && !putAside(displaced)) isKept = false;
-    else if (!write(storage, state.example, record) || !write(storage, "last", record)) isKept = false;
+    const isFree = !isOtherWork || putAside(displaced);
+    if (!isFree || !write(storage, state.example, record)) isKept = false;
   }
+  for (const storage of STORAGES) write(storage, "last", record);
   continued = record;
   return isKept;
 }

@@ -5,6 +5,7 @@ import { nextRow } from "./effects.js";
 import { figureSize, show, showMessages } from "./show.js";
 import { example, state } from "./state.js";
 
+const TAB = crypto.randomUUID(); // The server sends a tab's requests to the worker that has its studies.
 const RETRY_MS = 1500;
 const NO_SERVER =
   "The lab does not answer. Run “discrim-learn lab” again; your work is in this page's address.";
@@ -40,7 +41,7 @@ function nextPart() {
 
 export async function ask(part, more, signal) {
   const body = JSON.stringify({ state, ...more });
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": "application/json", "Lab-Tab": TAB };
   try {
     const response = await fetch(part, { method: "POST", headers, body, signal });
     return response.ok ? await response.json() : { problem: `Refused: ${response.statusText}.` };
