@@ -3,7 +3,7 @@
 The page holds the state, which is the text of each control. It sends that with every request, and
 gets one part of the page back as data. Nothing here analyses: it parses, calls and shows.
 
-Start in answers.py, to which server.py hands each request by way of worker.py.
+Start in answers.py, to which server.py hands each request by way of pool.py and worker.py.
 
 - Parse: controls.py declares the controls, examples.py says where they start, form.py reads their
   text, and sources.py makes the events. limits.py says how much they may ask for.

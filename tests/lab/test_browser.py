@@ -190,6 +190,7 @@ def test_a_word_list_is_shown_as_understood(visit, address):
     expect(page.locator("#words li")).to_have_text(["der 1200"])
 
 
+@pytest.mark.firefox
 def test_a_stale_result_is_dimmed_and_an_edit_cancels_its_successor(lab):
     page = lab(ONE_TRIAL | {"design": "1 A+ | #A", "rule": "kalman"})
     # Many minutes of work. If it were not cancelled, the next answer would wait for it.

@@ -49,8 +49,8 @@ def test_a_teachers_link_never_takes_the_students_work(visit, address, name, own
     control(page, "seed").fill("7")
     page = new_tab(page, address)
     expect(control(page, name)).to_have_value(teachers)
+    page.get_by_text("Earlier work (1)").click()
     for wanted in (own, teachers):
-        page.get_by_text("Earlier work (1)").evaluate("it => { it.parentNode.open = true; }")
         page.get_by_role("button", name=wanted).click()
         expect(control(page, name)).to_have_value(wanted)
     expect(control(page, "seed")).to_have_value("7")

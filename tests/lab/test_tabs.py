@@ -34,7 +34,6 @@ def never():
     return False
 
 
-@pytest.mark.firefox
 def test_a_heavy_run_does_not_hold_up_another_tab(lab, visit, address):
     first = lab(LIGHT)
     with first.expect_request("**/result"):
