@@ -111,6 +111,19 @@ def test_each_tab_keeps_its_own_words(visit, address):
     expect(third.locator("#earlier")).to_contain_text("second 2")
 
 
+def test_two_tabs_edited_in_turn_crowd_out_no_earlier_work(visit, address):
+    first = ready(visit(address))
+    control(first, "design").fill("3 Q+")
+    first.get_by_text("Start again").click()
+    second = new_tab(first, address)
+    for trials in (4, 5, 6):
+        for tab, cue in ((first, "F"), (second, "S")):
+            control(tab, "design").fill(f"{trials} {cue}+")
+            ready(tab)
+    expect(second.locator("#earlier button")).to_contain_text(["6 F+", "3 Q+"])
+    assert second.locator("#earlier button").count() == 2
+
+
 def test_a_draft_of_the_first_release_is_found_and_a_full_storage_is_told(visit, address):
     page = ready(visit(address))
     page.evaluate("localStorage.design = 'example=design&design=3+Q%2B'")

@@ -77,8 +77,9 @@ function isWork(record) {
   return entries.some(([name, value]) => name !== "trial" && value !== example().start[name]);
 }
 
-function putAside(record) {
-  const all = [{ record, time: Date.now() }, ...earlierRecords().filter((each) => each.record !== record)];
+function putAside(record, outgrown) {
+  const others = earlierRecords().filter((each) => each.record !== record && each.record !== outgrown);
+  const all = [{ record, time: Date.now() }, ...others];
   let kept = all.slice(0, MOST_EARLIER);
   while (kept.length > 1 && JSON.stringify(kept).length > MOST_CHARACTERS) kept = kept.slice(0, -1);
   return write("localStorage", `earlier ${state.example}`, JSON.stringify(kept));
@@ -103,11 +104,14 @@ function keep({ newPage = false, storages = STORAGES }) {
   const record = toRecord();
   history[newPage ? "pushState" : "replaceState"]({ record, isDraft }, "", `#${toAddress()}`);
   if (!isDraft) return true;
+  // Two tabs that are edited in turn put each other's draft aside. Only the latest of each stays,
+  // or they would soon crowd out all other earlier work.
+  const outgrown = read("sessionStorage", state.example) === continued ? continued : null;
   let isKept = true;
   for (const storage of storages) {
     const displaced = read(storage, state.example);
     const isOtherWork = displaced && displaced !== continued && displaced !== record && isWork(displaced);
-    const isFree = !isOtherWork || putAside(displaced);
+    const isFree = !isOtherWork || putAside(displaced, outgrown);
     if (!isFree || !write(storage, state.example, record)) isKept = false;
   }
   for (const storage of STORAGES) write(storage, "last", record);
