@@ -1,5 +1,6 @@
 """Whether a study shows its example's effect, judged as the table of effects judges it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ import discrim_learn as dl
 from discrim_learn.datasets import Phenomenon, cells
 from discrim_learn.datasets.effects.entry import Response, is_measured, measured
 from discrim_learn.errors import InputError
+from discrim_learn.lab.form import ByLabel
 from discrim_learn.lab.study import Study
+from discrim_learn.rules.offer import Offer
 
 _HEADLINES = {
     "yes": "✓ {} shows the effect.",
@@ -36,7 +39,8 @@ def verdict_of(study: Study) -> Verdict | None:
     if entry is None or entry.higher is None or entry.lower is None:
         return None
     pair = [Response(*entry.higher), Response(*entry.lower)]
-    if not all(_is_tested(response, study) for response in pair):
+    target = _target(study.rule, pair[0].outcome)
+    if target == 0 or not all(_is_tested(response, study) for response in pair):
         return None
 
     run = dl.simulate(
@@ -50,24 +54,54 @@ def verdict_of(study: Study) -> Verdict | None:
         equilibrium=False,
         state=False,
     )
+    in_targets = run.assign(activation=run["activation"] / target)  # The table's unit is λ.
     try:
-        contrasts = np.atleast_1d(entry.contrast(run).values)
+        contrasts = np.atleast_1d(entry.contrast(in_targets).values)
     except InputError:  # The test has been moved to where the effect cannot be read.
         return None
     standard_error = contrasts.std(ddof=1) / np.sqrt(len(contrasts)) if study.learners else 0
     word = cells.verdicts(contrasts.mean(keepdims=True), np.array(standard_error)).item()
 
     responses = pd.DataFrame([_response(entry, run, response) for response in pair])
-    reason = _comparison(entry, run, pair, responses["trial"].unique().tolist())
+    trials = responses["trial"].unique().tolist()
+    reason = _comparison(entry, in_targets, pair, trials)
+    if target != 1:
+        reason += f" These are shares of λ = {target:g}."
     if word == "no" and abs(contrasts.mean()) >= cells.SMALLEST_EFFECT / 4:
         reason += (
             f" A difference counts beyond {cells.SMALLEST_EFFECT} "
             f"and {cells.STANDARD_ERRORS} standard errors."
         )
+    if word != "yes":
+        reason += _note_if_late(entry, study, pair[0].group, trials[0])
     phases = [phase for group in study.source.phases_by_group for phase in group]
     if study.learners is None and any(len(phase) > 1 for phase in phases):
         reason += " This is one learner: another order of trials may differ."
     return Verdict(word, _HEADLINES[word].format(study.title), reason, responses)
+
+
+def _target(rule: dl.Rule, outcome: str) -> float:
+    """The rule's λ for this outcome."""
+    target = Offer(rule).lambda_
+    if not isinstance(target, Mapping):
+        return target
+    by_outcome: ByLabel = dict(target.items())
+    return by_outcome[outcome if outcome in by_outcome else ...]
+
+
+def _note_if_late(entry: Phenomenon, study: Study, group: str, trial: int) -> str:
+    """A longer last phase is measured later, when an effect on the speed of learning has gone."""
+    assert isinstance(study.events, dl.Design)
+    ends = study.phase_ends[list(study.events.groups).index(group)]
+    usual_ends = cells.phase_ends(entry.design.groups[group])
+    here = trial - max(ends[:-1], default=0)
+    usual = cells.measured_trial(entry, usual_ends) - max(usual_ends[:-1], default=0)
+    if here <= usual:
+        return ""
+    return (
+        f" That is {here:,} trials into the last phase, and the table measures after {usual}: "
+        "an effect can pass with more training."
+    )
 
 
 def _is_tested(response: Response, study: Study) -> bool:

@@ -68,6 +68,28 @@ def test_a_verdict_follows_edits_for_as_long_as_the_effect_can_be_read():
         assert verdict(design) is None
 
 
+@pytest.mark.parametrize("name", ["blocking", "learned-irrelevance"])
+@pytest.mark.parametrize(
+    "target",
+    [{"rw.lambda_": text} for text in ("0.01", "2", "100", "-1")] + [{"rw.lambda_.by": "US=2"}],
+)
+def test_the_size_of_the_target_changes_no_verdict_of_a_linear_rule(name, target):
+    usual = verdict_of(study_of({"example": name, "rw.beta2": ""}))
+    scaled = verdict_of(study_of({"example": name, "rw.beta2": ""} | target))
+    assert scaled.word == usual.word
+    assert scaled.reason.startswith(f"{usual.reason} These are shares of λ")
+
+
+def test_a_target_of_zero_has_no_verdict():
+    assert verdict_of(study_of({"example": "blocking", "rw.lambda_": "0"})) is None
+
+
+def test_a_verdict_says_when_it_comes_later_than_the_tables():
+    verdict = verdict_of(study_of({"example": "latent-inhibition", "rule": "ph", "epochs": "3"}))
+    assert "15 trials into the last phase, and the table measures after 5" in verdict.reason
+    assert "the table" not in verdict_of(study_of({"example": "latent-inhibition"})).reason
+
+
 @pytest.mark.firefox
 def test_latent_inhibition_is_tested_while_it_lasts(lab):
     page = lab({"example": "latent-inhibition"}, parts=["figure"])
