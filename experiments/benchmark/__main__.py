@@ -38,7 +38,12 @@ PARTS = {
 @click.command()
 @click.argument("text", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="[default: all]")
-def main(text: Path, only: tuple[str, ...]) -> None:
+@click.option(
+    "--fear",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="The gallery's table of fear conditioning. Without it, the fits to it are left out.",
+)
+def main(text: Path, only: tuple[str, ...], fear: Path | None) -> None:
     """Time discrim_learn against its peers on TEXT, a plain or gzip file."""
     os.environ["TQDM_DISABLE"] = "1"
     kernels = {library.get("architecture", "") for library in threadpool_info()}
@@ -46,7 +51,7 @@ def main(text: Path, only: tuple[str, ...]) -> None:
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for name in only or PARTS:
-            for result in PARTS[name](Inputs(text, Path(folder))):
+            for result in PARTS[name](Inputs(text, Path(folder), fear)):
                 click.echo(result)
                 if isinstance(result, Ratio):
                     ratios.append(result)

@@ -1,17 +1,13 @@
 """The closed forms for the course of learning: the mean curve, and the spread between learners."""
 
-import io
-import subprocess
-import sys
-import tarfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from scipy import linalg, sparse
 
 import discrim_learn as dl
+from experiments.benchmark import releases
 from experiments.benchmark.inputs import DIMENSIONS, Inputs, english_words, many_languages
 from experiments.benchmark.ratios import Ratio
 from experiments.benchmark.timing import apart, peak_megabytes, timed
@@ -21,20 +17,14 @@ CHECKPOINTS = 50
 RATE = 0.01  # α · β of the default Rescorla-Wagner rule.
 PATH = np.round(10 ** (np.arange(26) * 2 / 5))  # These trials span ten decades.
 LATE_TRIALS = (1e4, 1e6, 1e8, 1e10)
-ROOT = Path(__file__).parents[2]
-RELEASE = "9af3092"
-# Each side runs this in its own folder, and so imports its own package.
 SPREAD = """
-import sys, time
-import numpy as np
+import sys
 import discrim_learn as dl
 from_text = dl.Events.from_text(open(sys.argv[1], encoding="utf-8").read())
 events = dl.Events.from_words(from_text.names[:50], frequency=from_text.frequency[:50])
-expected_sd, rule = dl.expected_sd, dl.RescorlaWagner()
-start = time.process_time()
-sd = expected_sd(events, rule, range(0, 2001, 5), outcomes=events.outcomes[: int(sys.argv[2])])
-print(time.process_time() - start)
-np.save(sys.argv[3], sd.values)
+outcomes = events.outcomes[: int(sys.argv[2])]
+def work():
+    return dl.expected_sd(events, dl.RescorlaWagner(), range(0, 2001, 5), outcomes=outcomes)
 """
 
 
@@ -116,24 +106,12 @@ def _ridge_solve(trial: float) -> tuple[float, float]:
 
 
 def spread(inputs: Inputs) -> Iterator[Ratio]:
-    """The text's first 50 words at 401 checkpoints, against release 0.1, in processor time."""
-    release = inputs.folder / "release"
+    """The text's first 50 words at 401 checkpoints, against the first release."""
     text = inputs.folder / "text.txt"
     text.write_text(inputs.text(), encoding="utf-8")
-    archive = subprocess.check_output(["git", "archive", RELEASE, "discrim_learn"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(release, filter="data")
-
-    def run(folder: Path, outcomes: int) -> tuple[float, np.ndarray]:
-        saved = inputs.folder / "sd.npy"
-        command = [sys.executable, "-c", SPREAD, text, str(outcomes), saved]
-        return float(subprocess.check_output(command, cwd=folder)), np.load(saved)
-
     for outcomes in (2, 50):
-        (ours, sd) = run(ROOT, outcomes)
-        (theirs, their_sd) = run(release, outcomes)
-        difference = abs(sd - their_sd).max()
-        yield Ratio(f"spread of {outcomes} outcomes", "release 0.1", (ours, theirs), (), difference)
+        name = f"spread of {outcomes} outcomes"
+        yield releases.race(name, releases.FIRST, inputs, SPREAD, text, outcomes)
 
 
 def large_mean_curve(inputs: Inputs) -> Iterator[str]:

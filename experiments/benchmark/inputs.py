@@ -16,10 +16,11 @@ DIMENSIONS = 300
 
 @dataclass(frozen=True)
 class Inputs:
-    """A text file, and a folder for what is made from it."""
+    """A text file, a folder for what is made from it, and any table of fear conditioning."""
 
     corpus: Path
     folder: Path
+    fear: Path | None = None
 
     def text(self) -> str:
         with (gzip.open if self.corpus.suffix == ".gz" else open)(

@@ -17,7 +17,7 @@ import discrim_learn as dl
 from experiments.benchmark import classroom, decisions
 from experiments.benchmark.inputs import Inputs
 from experiments.benchmark.ratios import Ratio
-from experiments.benchmark.timing import CORES, apart, peak_megabytes, timed
+from experiments.benchmark.timing import CORES, apart, measured
 
 Work = Callable[[], Any]
 RATE = 0.01
@@ -214,13 +214,7 @@ def race(name: str, inputs: Inputs) -> Iterator[Ratio]:
 def _measure(
     side: Callable[[Inputs], Work], inputs: Inputs, file: Path | None
 ) -> tuple[float, float]:
-    """Work of a few seconds is timed three more times, which leaves out loading and compiling."""
-    work = side(inputs)
-    seconds, result = timed(work)
-    peak = peak_megabytes()
-    if seconds < 8:
-        del result
-        seconds, result = timed(work, repeats=3)
+    seconds, peak, result = measured(side(inputs))
     if file is not None:
         np.save(file, result.sortby(list(result.dims)) if hasattr(result, "dims") else result)
     return seconds, peak

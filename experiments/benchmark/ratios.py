@@ -6,20 +6,27 @@ AGREEMENT = 1e-7  # The peers' pseudoinverses are good to about 1e-8; learners a
 
 # The minimum and the aim of each job that has them.
 TARGETS = {
-    "trigrams": (40, 60),
-    "rare-events": (20, 35),
+    "trigrams": (44, 70),
+    "rare-events": (26, 40),
     "dense": (12, 20),
     "danks": (12, 25),
     "mean-curve": (8, 30),
     "late-mean": (1 / 12, 1 / 5),
     "spread": (20, 100),
-    "trial-measures": (10, 30),
+    "trial-measures": (20, 40),
     "one-run": (1, 3),
     "fit": (50, 300),
     "population": (10, 50),
     "sweep": (100, 500),
     "timed-sweep": (100, 500),
-    "ridge": (1, 3),
+    "start-up": (1 / 1.5, 1),
+    "own-rule": (1 / 1.3, 1),
+    "ratings": (1 / 1.2, 2),
+    "pearce-hall": (4, 10),
+    "word-measures": (1 / 2, 1 / 1.3),
+    "windows": (3, 10),
+    "least-squares": (1, 1),
+    "ridge": (2, 4),
     "minimum-norm": (0.4, 1),
 }
 

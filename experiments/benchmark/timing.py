@@ -30,6 +30,19 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return statistics.median(seconds), result
 
 
+def measured(work: Callable[[], Any]) -> tuple[float, float, Any]:
+    """The seconds, the peak in MB and the result.
+
+    Work of a few seconds is timed three more times, which leaves out loading and compiling.
+    """
+    seconds, result = timed(work)
+    peak = peak_megabytes()
+    if seconds < 8:
+        del result
+        seconds, result = timed(work, repeats=3)
+    return seconds, peak, result
+
+
 def peak_megabytes() -> float:
     """The most memory that this process has held."""
     unit = 1 if sys.platform == "darwin" else 1024
