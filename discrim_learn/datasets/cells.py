@@ -81,7 +81,8 @@ class EffectRow:
             run = self._run(self.entry.rule_for(rule), grid)
         except DivergenceError:
             return np.full((1, self._learners_of(rule)), np.nan)
-        contrast = self.entry.contrast(run).transpose(*grid, "learner")
+        target = run["lambda_"] if "lambda_" in grid else target_of(self.entry, rule)
+        contrast = self.entry.contrast(in_targets(run, target)).transpose(*grid, "learner")
         return contrast.values.reshape(-1, contrast.sizes["learner"])
 
     def _learners_of(self, rule: Rule) -> int:
@@ -100,6 +101,23 @@ class EffectRow:
             equilibrium=False,
             state=False,
         )
+
+
+def target_of(entry: Phenomenon, rule: Rule) -> float:
+    """The rule's λ for the outcome whose response the effect raises."""
+    target = Offer(rule).lambda_
+    if not isinstance(target, Mapping):
+        return target
+    by_outcome: dict[object, float] = dict(target.items())
+    outcome = entry.higher[2] if entry.higher else ...
+    return by_outcome.get(outcome, by_outcome.get(..., 1.0))
+
+
+def in_targets(run: xr.Dataset, target: float | xr.DataArray) -> xr.Dataset:
+    """The run with its responses as shares of λ, the unit of every effect. At 0 they stay."""
+    if "activation" not in run:
+        return run
+    return run.assign(activation=run["activation"] / xr.where(target == 0, 1, target))
 
 
 def phase_ends(group: Design) -> list[int]:

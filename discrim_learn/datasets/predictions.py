@@ -52,7 +52,7 @@ def effect_table(
     Returns
     -------
     xarray.Dataset
-        Along `effect` and `rule`: the mean `contrast`, its `standard_error`, and a `verdict`.
+        Along `effect` and `rule`: the mean `contrast` in λ, its `standard_error`, and a `verdict`.
         That is "yes" or "opposite" if the contrast is further from 0 than both 0.02 and three
         standard errors, and otherwise "no" or "diverged". It is "needs time" if the experiment
         has time within its trials and the rule has none. `share` is the share of the combinations

@@ -139,10 +139,11 @@ class Form:
         if not others:
             warn(f"{label(by_label)} sets them all, so {label(control)} has no effect.")
             return named
-        warn(
-            f"{label(by_label)} sets {listed([str(name) for name in named])}, "
-            f"so {label(control)} is for {listed(others)} only."
-        )
+        if self.is_edited(control) or self.is_edited(by_label):
+            warn(
+                f"{label(by_label)} sets {listed([str(name) for name in named])}, "
+                f"so {label(control)} is for {listed(others)} only."
+            )
         if isinstance(for_others, Mapping):
             return for_others | named
         return {...: for_others, **named}

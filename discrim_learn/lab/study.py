@@ -243,6 +243,11 @@ class Study:
     def _require_few_cues(self) -> None:
         limits.require(len(self.events.cues), limits.CUES_IN_THEORY, "cues for this")
 
+    @property
+    def overshoots(self) -> bool:
+        """Whether some trials carry the prediction past its target."""
+        return next(self._rates_too_high(), None) is not None
+
     def warn_of_overshooting(self) -> None:
         """Explain curves that zigzag. A run that blows up raises an error instead."""
         worst = min(self._rates_too_high(), default=None)

@@ -1,6 +1,5 @@
 """Whether a study shows its example's effect, judged as the table of effects judges it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +10,13 @@ import discrim_learn as dl
 from discrim_learn.datasets import Phenomenon, cells
 from discrim_learn.datasets.effects.entry import Response, is_measured, measured
 from discrim_learn.errors import InputError
-from discrim_learn.lab.form import ByLabel
 from discrim_learn.lab.study import Study
-from discrim_learn.rules.offer import Offer
 
 _HEADLINES = {
     "yes": "✓ {} shows the effect.",
     "no": "{} does not show the effect.",
     "opposite": "✗ {} shows the opposite.",
-    "diverged": "{} gives no result.",
+    "diverged": "{} cannot be judged.",  # As when a response has no way to λ left to go.
 }
 
 
@@ -39,7 +36,7 @@ def verdict_of(study: Study) -> Verdict | None:
     if entry is None or entry.higher is None or entry.lower is None:
         return None
     pair = [Response(*entry.higher), Response(*entry.lower)]
-    target = _target(study.rule, pair[0].outcome)
+    target = cells.target_of(entry, study.rule)
     if target == 0 or not all(_is_tested(response, study) for response in pair):
         return None
 
@@ -54,7 +51,7 @@ def verdict_of(study: Study) -> Verdict | None:
         equilibrium=False,
         state=False,
     )
-    in_targets = run.assign(activation=run["activation"] / target)  # The table's unit is λ.
+    in_targets = cells.in_targets(run, target)
     try:
         contrasts = np.atleast_1d(entry.contrast(in_targets).values)
     except InputError:  # The test has been moved to where the effect cannot be read.
@@ -74,19 +71,12 @@ def verdict_of(study: Study) -> Verdict | None:
         )
     if word != "yes":
         reason += _note_if_late(entry, study, pair[0].group, trials[0])
+    if study.overshoots:
+        reason += " The rate is too high for these numbers to mean much."
     phases = [phase for group in study.source.phases_by_group for phase in group]
     if study.learners is None and any(len(phase) > 1 for phase in phases):
         reason += " This is one learner: another order of trials may differ."
     return Verdict(word, _HEADLINES[word].format(study.title), reason, responses)
-
-
-def _target(rule: dl.Rule, outcome: str) -> float:
-    """The rule's λ for this outcome."""
-    target = Offer(rule).lambda_
-    if not isinstance(target, Mapping):
-        return target
-    by_outcome: ByLabel = dict(target.items())
-    return by_outcome[outcome if outcome in by_outcome else ...]
 
 
 def _note_if_late(entry: Phenomenon, study: Study, group: str, trial: int) -> str:
@@ -128,7 +118,7 @@ def _comparison(entry: Phenomenon, run: xr.Dataset, pair: list[Response], trials
     sizes = [f"{float(measured(entry, run, response).mean()):z.2f}" for response in pair]
     when = " and ".join(f"{trial:,}" for trial in trials)
     where = f" in {pair[0].group}" if pair[0].group == pair[1].group else ""
-    what = " in progress towards 1 over the last phase" if entry.as_progress else ""
+    what = " in the share gained of what was left to learn" if entry.as_progress else ""
     return (
         f"At trial {when}{where}, {higher} should exceed {lower}{what}: "
         f"it is {sizes[0]} against {sizes[1]}."

@@ -22,6 +22,20 @@ def test_the_contrast_agrees_with_what_each_entry_says_of_its_rule():
         assert (table["verdict"].item() == "yes") == entry.predicted, name
 
 
+@pytest.mark.parametrize("target", [100, 0.01, -1, {"US": 2}])
+def test_the_size_of_the_target_changes_no_cell_of_a_linear_rule(target):
+    rules = {
+        "usual": dl.RescorlaWagner(0.5, 0.4),
+        "other": dl.RescorlaWagner(0.5, 0.4, None, target),
+    }
+    effects = ["blocking", "learned-irrelevance"]
+    table = dl.datasets.effect_table(rules, effects=effects, ranges={"lambda_": [0.01, 50]})
+    usual, other = table["contrast"].transpose("rule", "effect").values
+    np.testing.assert_allclose(other, usual, atol=1e-12)
+    assert table["verdict"].values.tolist() == [["yes", "yes"], ["no", "no"]]
+    assert table["share"].values.tolist() == [[1, 1], [0, 0]]
+
+
 def test_the_table_tells_the_rules_apart_as_their_theories_say():
     rules = dl.datasets.rival_rules()
     textbook = {

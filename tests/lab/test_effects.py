@@ -80,6 +80,12 @@ def test_the_size_of_the_target_changes_no_verdict_of_a_linear_rule(name, target
     assert scaled.reason.startswith(f"{usual.reason} These are shares of λ")
 
 
+def test_a_verdict_owns_up_to_a_rate_that_overshoots():
+    state = {"example": "blocking", "rule": "wh"}
+    assert "too high" not in verdict_of(study_of(state)).reason
+    assert "too high" in verdict_of(study_of(state | {"wh.eta": "1.05"})).reason
+
+
 def test_a_target_of_zero_has_no_verdict():
     assert verdict_of(study_of({"example": "blocking", "rw.lambda_": "0"})) is None
 

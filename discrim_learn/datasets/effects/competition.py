@@ -26,7 +26,7 @@ EFFECTS = {
         test="#A",
         contrast=less("A"),
         explanation=(
-            "When the US stops coming, A predicts too much, and its weight falls back to 0. In "
+            "When the US stops coming, A predicts too much, and its weight falls towards 0. In "
             "the control group A is left alone and keeps its weight: time alone erases "
             "nothing. Animals, unlike the rule, keep something of what they first learned."
         ),

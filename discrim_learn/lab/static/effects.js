@@ -18,6 +18,7 @@ export function showRow(answered) {
     const cell = Object.assign(cells[row][column], { textContent: text, className: verdict });
     const percent = `${Math.round(100 * share)}%`;
     cell.style.setProperty("--share", percent);
+    cell.classList.toggle("shaded", shares);
     cell.title = `${rows[row].title}, ${columns[column].title}: ${verdict}.`;
     if (shares) cell.title += ` Shown at ${percent} of the parameters tried.`;
   }

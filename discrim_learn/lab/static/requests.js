@@ -22,6 +22,7 @@ const PARTS = {
   effects: nextRow,
 };
 const OPTIONAL = new Set(["views", "band", "effects"]); // These are wanted if the result says so.
+const STATUS = { band: "Adding the expected band…", effects: "Filling in the table, then shading it…" };
 
 const answers = new Map(); // For each part: the last answer, with the key of what was asked.
 let edition = 0; // Counts the changes of the settings.
@@ -91,5 +92,5 @@ function markStale() {
   }
   const part = nextPart();
   document.body.ariaBusy = Boolean(part);
-  $("status").textContent = part === "band" ? "Adding the expected band…" : part ? "Working…" : "";
+  $("status").textContent = part ? (STATUS[part] ?? "Working…") : "";
 }
