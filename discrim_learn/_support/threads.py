@@ -1,13 +1,16 @@
 """Run independent jobs on all cores, in steps short enough for Ctrl-C to answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from contextlib import contextmanager
+from threading import Event, Lock
 
 from discrim_learn._support.progress import Progress
 
 # Starting threads takes longer than this many multiply-adds.
 WORTH_THREADS = 2e6
+
+_limiting_blas = Lock()
 
 
 def thread_count() -> int:
@@ -29,6 +32,27 @@ def limit_blas(threads: int) -> None:
 
     for library in ThreadpoolController().select(user_api="blas").lib_controllers:
         library.set_num_threads(min(threads, library.num_threads))
+
+
+@contextmanager
+def blas_limited(threads: int) -> Iterator[None]:
+    """A block in which a matrix product takes at most this many threads, or else one.
+
+    Without a limit, each of our own threads would start its products on every core.
+    """
+    from threadpoolctl import ThreadpoolController
+
+    # The limit holds for the whole process. If blocks overlapped, the last would restore a limit.
+    if not _limiting_blas.acquire(blocking=False):
+        yield
+        return
+    try:
+        blas = ThreadpoolController().select(user_api="blas")
+        present_limits = [library["num_threads"] for library in blas.info()]
+        with blas.limit(limits=min([max(1, threads), *present_limits])):
+            yield
+    finally:
+        _limiting_blas.release()
 
 
 def run_jobs(jobs: Sequence[Iterable[float]], work: float, report: Progress) -> None:

@@ -118,7 +118,7 @@ def _answer_and_learn_block(
 
     With the cues X, the weights W and the targets T, the errors are unmix (T − X W). So the weights
     that any trial meets are a small matrix times W plus another times the sparse T, and the errors
-    are never written out.
+    are never written out. Column-major weights are fastest, since T touches few of their columns.
     """
     if not moves.any():
         return questions.cues @ weights
@@ -130,14 +130,15 @@ def _answer_and_learn_block(
     # Each answer gains `to_answers` times T − X W, from the trials before its question.
     is_earlier = np.arange(trial_count) < questions.trials[:, None]
     to_answers = np.where(is_earlier, questions.cues @ moves.T, 0) @ unmix
-    answers = (questions.cues - to_answers @ cues) @ weights
+    answers = np.empty((len(to_answers), weights.shape[1]), order="F")
+    np.matmul(questions.cues - to_answers @ cues, weights, out=answers)
     answers[:, used] += to_answers @ targets
 
     # Likewise the weights gain `to_weights` times T − X W, from all the trials.
     to_weights = moves.T @ unmix
     if cue_count <= 2 * trial_count:  # This chooses the cheaper order of the same product.
-        weights -= (to_weights @ cues) @ weights
+        weights -= np.matmul(to_weights @ cues, weights, out=np.empty_like(weights))
     else:
-        weights -= to_weights @ (cues @ weights)
+        weights -= np.matmul(to_weights, cues @ weights, out=np.empty_like(weights))
     weights[:, used] += to_weights @ targets
     return answers

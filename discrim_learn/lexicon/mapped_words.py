@@ -1,6 +1,6 @@
 """Words lined up with the mappings F and G, and the vectors that follow for each."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,15 +12,15 @@ from discrim_learn.events.labels import find
 from discrim_learn.events.matrices import Matrix, equal_rows, stacked, with_columns
 from discrim_learn.events.table import relabelled
 from discrim_learn.events.weights import Weights
-from discrim_learn.lexicon.measure_formulas import Evidence, uncertainty
+from discrim_learn.lexicon.measure_formulas import MEASURES, Evidence, needs_of, uncertainty
 from discrim_learn.lexicon.production.chains import links_of, spelling_of
 from discrim_learn.prediction.activation import Network, activate, connect
 from discrim_learn.prediction.rivals import Among, competing, network_and_lexicon
 from discrim_learn.prediction.similarity import (
     Meanings,
     block_slices,
+    judge_in_blocks,
     padded,
-    predict_in_blocks,
     prepare_meanings,
     unit_rows,
 )
@@ -63,8 +63,9 @@ class MappedWords:
         assert self.spelling is not None
         return [links_of(form, self.spelling) for form in self.events.forms]
 
-    def evidence(self, needs: Collection[str], neighbours: int) -> Iterator[Evidence]:
-        """The words' vectors, a block at a time, with the costly attributes in `needs`."""
+    def measured(self, names: Sequence[str], neighbours: int) -> np.ndarray:
+        """These of `MEASURES` by (measure, word), from one pass over the words."""
+        needs = needs_of(names)
         lexicon = self.lexicon
         if "forms" in needs:
             forms = sparse.csr_array(self._forms_in_G(self.events))
@@ -73,8 +74,7 @@ class MappedWords:
         if "incoming" in needs:
             incoming = self._incoming()
 
-        ngram_count = len(self.G.outcomes) if self.has_G else 0
-        for rows, predictions in predict_in_blocks(self.F, self.meanings, ngram_count):
+        def measure(rows: slice, predictions: np.ndarray) -> list[np.ndarray]:
             right = lexicon.right(rows, strict=False)
             block = Evidence(self.meanings, predictions, lexicon.target[rows], right, neighbours)
             if "forms" in needs:
@@ -90,7 +90,10 @@ class MappedWords:
                 block.feedback = activate(heard, self.G.weights)
             if "cue_direction" in needs:
                 block.cue_direction = self._cue_direction(rows)
-            yield block
+            return [MEASURES[name].of(block) for name in names]
+
+        ngram_count = len(self.G.outcomes) if self.has_G else 0
+        return np.hstack(judge_in_blocks(measure, self.F, self.meanings, ngram_count))
 
     def total_distance_f(self) -> np.ndarray:
         """The length of the way from 0 through the rows of F for each word's n-grams."""
@@ -109,8 +112,8 @@ class MappedWords:
         forms = stacked(tables)
         _, first_rows = np.unique(equal_rows(forms), return_index=True)
         rivals = Meanings(forms[first_rows], self.meanings.metric)
-        blocks = predict_in_blocks(self.G, rivals)
-        return np.concatenate([uncertainty(rivals.scores(support)) for _, support in blocks])
+        blocks = judge_in_blocks(lambda _, rows: uncertainty(rivals.scores(rows)), self.G, rivals)
+        return np.concatenate(blocks)
 
     def _forms_in_G(self, events: Events) -> Matrix:
         """The events' cue matrix, over the n-grams of G."""

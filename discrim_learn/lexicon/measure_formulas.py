@@ -15,14 +15,8 @@ from scipy import sparse
 
 from discrim_learn.events.matrices import dense, row_dots
 from discrim_learn.prediction.rivals import RightMeanings, target_meanings
-from discrim_learn.prediction.similarity import (
-    TIE,
-    Meanings,
-    form_similarity,
-    highest,
-    ranks,
-    unit_rows,
-)
+from discrim_learn.prediction.scores import Scores
+from discrim_learn.prediction.similarity import TIE, Meanings, form_similarity, unit_rows
 
 
 class Evidence:
@@ -31,11 +25,12 @@ class Evidence:
     # These attributes are costly, so each is set only if a wanted measure `needs` it.
     forms: sparse.csr_array  # c, over the n-grams of G.
     last_ngram: np.ndarray  # The column in G of the word's last n-gram, or -1 if G lacks it.
-    support: np.ndarray  # ĉ = s G. A nonword's row is ignored.
+    support: np.ndarray  # ĉ = s G, with a row for each of `supported`.
     feedback: np.ndarray  # ĉ = ŝ G
     cue_direction: np.ndarray  # The mean of `unit_rows` of F over the word's cues.
     incoming: np.ndarray  # The sum of |F| over all cues. One row may serve every word.
 
+    supported: np.ndarray | slice = slice(None)  # The rows that have `support`: all words at least.
     # Where G is still gaining n-grams, this is how many of its columns count for each word.
     ngram_counts: np.ndarray | None = None
 
@@ -52,16 +47,23 @@ class Evidence:
         self.target = target  # The number of the word's meaning, or -1 for a nonword.
         self.right = right  # The word's meaning and those of its homophones.
         self.neighbours = neighbours
+        # Before Python 3.12, `cached_property` would let only one thread work at a time.
+        self._scores: Scores | None = None
+        self._closest: pd.DataFrame | None = None
 
-    @cached_property
-    def scores(self) -> np.ndarray:
+    @property
+    def scores(self) -> Scores:
         """The similarity of each prediction to each meaning."""
-        return self.meanings.scores(self.predictions)
+        if self._scores is None:
+            self._scores = Scores(self.meanings, self.predictions)
+        return self._scores
 
-    @cached_property
+    @property
     def closest(self) -> pd.DataFrame:
         """The highest `neighbours` scores, in a frame because that skips NaN without a warning."""
-        return pd.DataFrame(highest(self.scores, self.neighbours))
+        if self._closest is None:
+            self._closest = pd.DataFrame(self.scores.highest(self.neighbours))
+        return self._closest
 
     @cached_property
     def target_vectors(self) -> np.ndarray:
@@ -77,23 +79,28 @@ class Evidence:
 
     def rank_of(self, right: RightMeanings) -> np.ndarray:
         """The rank of each word's best meaning among `right`."""
-        return ranks(self.scores, right, self.meanings.margins(self.predictions, self.target))
+        return self.scores.ranks(right, self.target)
 
-    def similarity_to_form(self, predicted: np.ndarray) -> np.ndarray:
-        """The similarity of each word's c to its row of `predicted`."""
-        return form_similarity(self.forms, predicted, self.meanings.centred, self.ngram_counts)
+    def similarity_to_form(
+        self, predicted: np.ndarray, rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """The similarity of the c of each of these rows to its row of `predicted`."""
+        counts = None if self.ngram_counts is None else self.ngram_counts[rows]
+        return form_similarity(self.forms[rows], predicted, self.meanings.centred, counts)
 
 
 class Measure(NamedTuple):
     """How a column is computed, and what that takes."""
 
-    formula: Callable[[Evidence], ArrayLike]
+    formula: Callable[[Evidence], ArrayLike]  # If it needs `support`, it gives only those rows.
     needs: tuple[str, ...] = ()  # The costly attributes of `Evidence` that the formula reads.
     words_only: bool = False  # Whether the formula's values for nonwords have to be blanked.
 
     def of(self, words: Evidence) -> np.ndarray:
         """A float for each word, NaN where the measure is undefined."""
-        values = np.asarray(self.formula(words), float)
+        values = np.full(len(words.target), np.nan)
+        rows = words.supported if "support" in self.needs else slice(None)
+        values[rows] = self.formula(words)
         if self.words_only:
             return np.where(words.target >= 0, values, np.nan)
         return values
@@ -122,8 +129,9 @@ def _lexical_correlation(words: Evidence) -> np.ndarray:
 
 
 def _last_support(words: Evidence) -> np.ndarray:
-    support = words.support[np.arange(len(words.last_ngram)), words.last_ngram]
-    return np.where(words.last_ngram >= 0, support, 0)
+    last_ngram = words.last_ngram[words.supported]
+    support = words.support[np.arange(len(last_ngram)), last_ngram]
+    return np.where(last_ngram >= 0, support, 0)
 
 
 def _nearest_distance(words: Evidence) -> np.ndarray:
@@ -145,7 +153,7 @@ MEASURES: dict[str, Measure] = {
     "activation_diversity": Measure(lambda words: abs(words.predictions).sum(axis=1)),
     "functional_load": Measure(_functional_load, needs=("cue_direction",)),
     "semantic_support": Measure(
-        lambda words: row_dots(words.forms, words.support),
+        lambda words: row_dots(words.forms[words.supported], words.support),
         needs=("forms", "support"),
         words_only=True,
     ),
@@ -165,7 +173,7 @@ MEASURES: dict[str, Measure] = {
         words_only=True,
     ),
     "form_precision": Measure(
-        lambda words: words.similarity_to_form(words.support),
+        lambda words: words.similarity_to_form(words.support, words.supported),
         needs=("forms", "support"),
         words_only=True,
     ),
@@ -179,7 +187,7 @@ MEASURES: dict[str, Measure] = {
         needs=("forms", "feedback"),
     ),
     "nearest_distance": Measure(_nearest_distance),
-    "uncertainty": Measure(lambda words: uncertainty(words.scores)),
+    "uncertainty": Measure(lambda words: uncertainty(words.scores.exact())),
 }
 
 

@@ -13,7 +13,7 @@ from discrim_learn.events.labels import Labels, listed
 from discrim_learn.events.matrices import is_binary
 from discrim_learn.events.table import some_rows, with_table_rows
 from discrim_learn.lexicon.mapped_words import MappedWords
-from discrim_learn.lexicon.measure_formulas import MEASURES, needs_of, reads_G, tabulate
+from discrim_learn.lexicon.measure_formulas import MEASURES, reads_G, tabulate
 from discrim_learn.lexicon.production.chains import can_be_chained
 from discrim_learn.lexicon.production.known import Known
 from discrim_learn.lexicon.production.path_measures import PATH_MEASURES, path_measures
@@ -117,10 +117,7 @@ def _from_vectors(words: MappedWords, names: list[str], neighbours: int) -> dict
     """These of `MEASURES`, from one pass over the words."""
     if not names:
         return {}
-    blocks = []
-    for evidence in words.evidence(needs_of(names), neighbours):
-        blocks.append([MEASURES[name].of(evidence) for name in names])
-    return dict(zip(names, np.hstack(blocks), strict=True))
+    return dict(zip(names, words.measured(names, neighbours), strict=True))
 
 
 def _from_paths(

@@ -2,5 +2,5 @@
 
 Start with `activation`, which lines weights up with events and multiplies them. `choice` turns
 activations into probabilities. `accuracy` judges them: `rivals` finds the meanings that compete,
-and `similarity` measures how close a prediction is to each.
+`similarity` measures how close a prediction is to each, and `scores` ranks them.
 """

@@ -19,7 +19,8 @@ from discrim_learn.prediction.rivals import (
     network_and_lexicon,
     warn_of_missing_rivals,
 )
-from discrim_learn.prediction.similarity import predict_in_blocks, prepare_meanings, ranks
+from discrim_learn.prediction.scores import Scores
+from discrim_learn.prediction.similarity import judge_in_blocks, prepare_meanings
 
 
 def accuracy(
@@ -90,10 +91,11 @@ def accuracy(
         )
     meanings = prepare_meanings(lexicon, metric)
 
-    places = []
-    for rows, predictions in predict_in_blocks(network, meanings):
-        margins = meanings.margins(predictions, lexicon.target[rows])
-        places.append(ranks(meanings.scores(predictions), lexicon.right(rows, strict), margins))
+    def places_of(rows: slice, predictions: np.ndarray) -> np.ndarray:
+        scores = Scores(meanings, predictions)
+        return scores.ranks(lexicon.right(rows, strict), lexicon.target[rows])
+
+    places = judge_in_blocks(places_of, network, meanings)
     is_found = np.concatenate(places) <= top
     counts = events.frequency if weighting == "token" else np.sign(events.frequency)
     return float(np.average(is_found, weights=counts))
@@ -155,8 +157,7 @@ def candidates(
     meaning_names = coordinate(lexicon.names)
     meanings = prepare_meanings(lexicon, metric)
 
-    tables = []
-    for rows, predictions in predict_in_blocks(network, meanings):
+    def table_of(rows: slice, predictions: np.ndarray) -> pd.DataFrame:
         scores = meanings.scores(predictions)
         right = lexicon.right(rows, strict)
         is_right = np.zeros(scores.shape, bool)
@@ -178,7 +179,9 @@ def candidates(
             metric: np.sqrt(abs(score)) if metric == "distance" else score,
             "correct": is_right[word, meaning] & ~is_undefined,
         }
-        tables.append(pd.DataFrame(columns))
+        return pd.DataFrame(columns)
+
+    tables = judge_in_blocks(table_of, network, meanings)
     return with_table_rows(pd.concat(tables, ignore_index=True), events)
 
 

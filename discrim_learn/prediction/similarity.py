@@ -1,22 +1,25 @@
 """How close predictions are to meanings, a block of words at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from discrim_learn._support.hints import Hint
 from discrim_learn._support.progress import progress_bar
+from discrim_learn._support.threads import blas_limited, run_jobs, thread_count
 from discrim_learn.errors import one_of, warn
 from discrim_learn.events.matrices import Matrix, row_dots, scaled, slices
 from discrim_learn.prediction.activation import Network
-from discrim_learn.prediction.rivals import Lexicon, RightMeanings
+from discrim_learn.prediction.rivals import Lexicon
+
+Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**21  # The most numbers in any array of a block of words.
 TIE = 1e-9  # Relative differences below this are rounding, and so a tie.
-LONG_ROW = 1000  # Beyond this many scores, `ranks` counts a row at a time.
-GROUP_SIZE = 32  # `highest` first looks at the maximum of each group of this many scores.
+MANY_CELLS = 2**20  # Dense meanings with more numbers than this are first compared in float32.
 
 
 class Meanings:
@@ -27,15 +30,18 @@ class Meanings:
         self.metric = one_of(metric, "metric", "correlation", "cosine", "distance")
         self.centred = metric == "correlation"
         self.squared_lengths = row_dots(rows, rows)
+        self.rough_directions: np.ndarray | None = None  # See scores.py.
         if metric == "distance":
             self.undefined = np.zeros(rows.shape[0], bool)
-        else:
-            self.directions, self.undefined = self._find_directions()
+            return
+        self.directions, self.undefined = self._find_directions()
+        if not sparse.issparse(rows) and rows.size > MANY_CELLS:
+            self.rough_directions = self.directions.astype(np.float32)
 
     def _find_directions(self) -> tuple[Matrix, np.ndarray]:
         """The meanings at unit length, and which of them have no direction."""
         if not sparse.issparse(self.rows):
-            units = unit_rows(self.rows, self.centred)
+            units = np.ascontiguousarray(unit_rows(self.rows, self.centred))
             return units, np.isnan(units).all(axis=1)
         # Centring would fill the matrix. The predictions are centred, so scaling is enough.
         spread = self.squared_lengths
@@ -86,17 +92,34 @@ def prepare_meanings(lexicon: Lexicon, metric: str) -> Meanings:
     return meanings
 
 
-def predict_in_blocks(
-    network: Network, meanings: Meanings, width: int = 0
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Some rows at a time and their predictions, so that words × words is never held.
+def judge_in_blocks(
+    judge: Callable[[slice, np.ndarray], Result],
+    network: Network,
+    meanings: Meanings,
+    width: int = 0,
+) -> list[Result]:
+    """judge(rows, predictions) for some rows at a time, so that words × words is never held.
 
-    `width` is the length of any longer row that the caller makes for each word.
+    The blocks are shared among the cores. `width` is the length of any longer row that `judge`
+    makes for each word.
     """
     count, dimensions = meanings.rows.shape
     blocks = block_slices(network.inputs.shape[0], max(count, dimensions, width))
-    for rows in _with_progress(blocks):
-        yield rows, padded(network.predict(rows), dimensions)
+    results: dict[int, Result] = {}
+
+    def judged(rows: slice) -> Result:
+        return judge(rows, padded(network.predict(rows), dimensions))
+
+    def job(rows: slice) -> Iterator[float]:
+        results[rows.start] = judged(rows)
+        yield 1
+
+    if len(blocks) == 1:  # Setting up a bar would cost more than a small lexicon does.
+        return [judged(blocks[0])]
+    cores_each = thread_count() // len(blocks)
+    with blas_limited(cores_each), progress_bar(1, "Judging words") as bar:
+        run_jobs([job(rows) for rows in blocks], len(blocks) * BLOCK_CELLS, bar.update)
+    return [results[rows.start] for rows in blocks]
 
 
 def block_slices(count: int, width: int) -> list[slice]:
@@ -104,55 +127,10 @@ def block_slices(count: int, width: int) -> list[slice]:
     return slices(count, BLOCK_CELLS / width)
 
 
-def _with_progress(blocks: list[slice]) -> Iterator[slice]:
-    if len(blocks) == 1:  # Setting up a bar would cost more than a small lexicon does.
-        yield blocks[0]
-        return
-    with progress_bar(len(blocks), "Judging words") as bar:
-        for block in blocks:
-            yield block
-            bar.update()
-
-
 def padded(rows: np.ndarray, width: int) -> np.ndarray:
     """The rows with 0 for the outcomes that the weights lack, which come last."""
     missing = width - rows.shape[1]
     return np.pad(rows, [(0, 0), (0, missing)]) if missing else rows
-
-
-def ranks(scores: np.ndarray, right: RightMeanings, margins: np.ndarray) -> np.ndarray:
-    """The place of each word's best right meaning, behind every wrong one that it ties with."""
-    right_scores = scores[right.words, right.meanings]
-    best = np.full(len(scores), np.nan)
-    np.fmax.at(best, right.words, right_scores)
-
-    # Every wrong meaning that reaches the bar is ahead.
-    bar = best - margins
-    reaches_bar = scores >= bar[:, None]
-    if scores.shape[1] > LONG_ROW:
-        # For long rows, counting one at a time is several times as fast as along an axis.
-        reaching = np.array([np.count_nonzero(row) for row in reaches_bar])
-    else:
-        reaching = reaches_bar.sum(axis=1)
-    right_reaches_bar = right_scores >= bar[right.words]
-    ahead = reaching - np.bincount(right.words[right_reaches_bar], minlength=len(best))
-    return np.where(np.isnan(best), np.nan, ahead + 1)
-
-
-def highest(scores: np.ndarray, count: int) -> np.ndarray:
-    """Each row's `count` highest scores in any order, with NaN where it has fewer defined ones."""
-    groups = scores.shape[1] // GROUP_SIZE
-    if groups > 4 * count:
-        # The highest scores lie in the groups with the highest maxima, which one pass finds.
-        end = groups * GROUP_SIZE
-        grouped = scores[:, :end].reshape(len(scores), GROUP_SIZE, groups)
-        maxima = np.fmax.reduce(grouped, axis=1)
-        best_groups = np.argpartition(-maxima, count - 1, axis=1)[:, :count]
-        kept = np.take_along_axis(grouped, best_groups[:, None], axis=2)
-        scores = np.hstack([kept.reshape(len(scores), -1), scores[:, end:]])
-    if count >= scores.shape[1]:
-        return scores
-    return -np.partition(-scores, count - 1, axis=1)[:, :count]
 
 
 def unit_rows(rows: np.ndarray, centred: bool = True) -> np.ndarray:
@@ -189,7 +167,7 @@ def form_similarity(
     form_squares = forms.power(2) @ ones
     form_spread = form_squares - centring * form_sums**2
 
-    predicted_sums = predicted.sum(axis=1)
+    predicted_sums = predicted @ ones
     predicted_squares = np.einsum("ij,ij->i", predicted, predicted)
     predicted_spread = predicted_squares - centring * predicted_sums**2
 

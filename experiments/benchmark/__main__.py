@@ -17,6 +17,7 @@ from experiments.benchmark import (
     peers,
     populations,
     word_fits,
+    word_measures,
 )
 from experiments.benchmark.inputs import Inputs
 from experiments.benchmark.ratios import Ratio, table
@@ -30,6 +31,7 @@ PARTS = {
     **fitting.MEASUREMENTS,
     **populations.MEASUREMENTS,
     **word_fits.MEASUREMENTS,
+    **word_measures.MEASUREMENTS,
     **growth.MEASUREMENTS,
     **corpora.MEASUREMENTS,
 }

@@ -28,7 +28,7 @@ COLUMNS = [
 
 
 def our_trials(inputs: Any) -> Callable[[], np.ndarray]:
-    log, lexicon, F, G, vector = _experiment()
+    log, lexicon, F, G, vector = experiment()
     trials = pd.DataFrame({"Word": log})
     rule = dl.WidrowHoff(RATE)
 
@@ -41,7 +41,7 @@ def our_trials(inputs: Any) -> Callable[[], np.ndarray]:
 
 def numpy_trials(inputs: Any) -> Callable[[], np.ndarray]:
     """The loop normalises the meanings once, and touches only the rows of F that a trial uses."""
-    log, lexicon, start_F, start_G, vector = _experiment()
+    log, lexicon, start_F, start_G, vector = experiment()
 
     def work() -> np.ndarray:
         S = lexicon.outcome_matrix
@@ -49,7 +49,7 @@ def numpy_trials(inputs: Any) -> Callable[[], np.ndarray]:
         grams = [gram for word in log for gram in _trigrams(word)]
         column = {gram: place for place, gram in enumerate(dict.fromkeys(lexicon.cues + grams))}
         known = len(lexicon.cues)
-        directions = _unit(S)
+        directions = unit(S)
         F = np.pad(start_F.values, [(0, len(column) - known), (0, 0)])
         G = np.pad(start_G.values, [(0, 0), (0, len(column) - known)])
         table = np.full((len(log), len(COLUMNS)), UNDEFINED)
@@ -64,15 +64,15 @@ def numpy_trials(inputs: Any) -> Callable[[], np.ndarray]:
             feedback = s_hat @ G
             c_hat = s @ G
             if s_hat.any():
-                r = directions @ _unit(s_hat)
+                r = directions @ unit(s_hat)
                 closest = np.partition(r, -NEIGHBOURS)[-NEIGHBOURS:]
-                precision = _unit(feedback[:known]) @ _unit(c[:known])
+                precision = unit(feedback[:known]) @ unit(c[:known])
                 values[[0, 1, 4, 6]] = closest.max(), closest.mean(), r.mean(), precision
             values[[2, 3, 5]] = np.linalg.norm(s_hat), abs(s_hat).sum(), abs(feedback).sum()
             if row is not None:
                 rank = (r >= r[row] - 1e-9).sum()
-                load = (_unit(F[cues]) @ directions[row]).mean()
-                precision = _unit(c_hat[:known]) @ _unit(c[:known])
+                load = (unit(F[cues]) @ directions[row]).mean()
+                precision = unit(c_hat[:known]) @ unit(c[:known])
                 values[7:12] = rank == 1, r[row], rank, load, c_hat @ c
                 values[12:] = abs(c_hat).sum(), precision, c_hat[order[-1]]
             F[cues] += RATE * (s - s_hat)
@@ -83,7 +83,7 @@ def numpy_trials(inputs: Any) -> Callable[[], np.ndarray]:
     return work
 
 
-def _experiment() -> tuple[list[str], dl.Events, Any, Any, np.ndarray]:
+def experiment() -> tuple[list[str], dl.Events, Any, Any, np.ndarray]:
     """Each nonword is a word of five letters or more with one of them replaced."""
     from wordfreq import top_n_list
 
@@ -107,6 +107,6 @@ def _trigrams(word: str) -> list[str]:
     return [f"#{word}#"[start : start + 3] for start in range(len(word))]
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
+def unit(rows: np.ndarray) -> np.ndarray:
     centred = rows - rows.mean(axis=-1, keepdims=True)
     return centred / np.linalg.norm(centred, axis=-1, keepdims=True)

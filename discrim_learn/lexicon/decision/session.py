@@ -44,11 +44,12 @@ class SessionResult(NamedTuple):
     strains: dict[str, Strain]  # The strain of "F", and that of "G".
 
 
-class _MeasuredBlock(NamedTuple):
+class _Block(NamedTuple):
     """Some of a session's trials, and the vectors that each met."""
 
     trials: slice
     evidence: Evidence
+    meant: np.ndarray  # What each stimulus is taken to mean.
 
 
 class Session:
@@ -66,35 +67,39 @@ class Session:
     def run(self, *, overlap: bool = False) -> Iterator[float]:
         """Yield each block's share of the trials. The weights exist only while this runs.
 
-        With `overlap`, a second thread learns the next block while this one is measured.
+        With `overlap`, F and G each learn their next block in a thread, while this one is measured.
         """
         measures = [MEASURES[name] for name in self.experiment.measures]
-        blocks = _made_ahead(self._learn()) if overlap else self._learn()
-        for trials, evidence in blocks:
+        ahead = _made_ahead if overlap else iter
+        blocks = ahead(self._learn_F())
+        if self.experiment.G is not None:
+            blocks = ahead(self._learn_G(self.experiment.G, blocks))
+        for trials, evidence, _ in blocks:
             with np.errstate(over="ignore", invalid="ignore"):  # Divergence is reported later.
                 self.result.values[:, trials] = [measure.of(evidence) for measure in measures]
             yield len(evidence.target) / len(self.stimuli)
 
-    def _learn(self) -> Iterator[_MeasuredBlock]:
-        """Learn F, and G if it is needed, and yield the evidence of each block."""
+    def _learn_F(self) -> Iterator[_Block]:
+        """Yield each block, with the evidence that F gives."""
         experiment = self.experiment
         F = experiment.F.weights.copy()
-        G = None
-        if experiment.G is not None:
-            G = GrowingMapping(experiment.G, experiment.forms[self.stimuli], self.is_learned)
-
         widest = max(*experiment.meanings.rows.shape, 2 * experiment.forms.shape[1])
         for trials in slices(len(self.stimuli), min(TRIALS_PER_BLOCK, BLOCK_CELLS / widest)):
             evidence = self._blank_evidence(trials)
             with np.errstate(over="ignore", invalid="ignore"):
                 meant = self._listen(F, trials, evidence)
-                if G is not None:
-                    self._speak(G, trials, meant, evidence)
-            yield _MeasuredBlock(trials, evidence)
-
+            yield _Block(trials, evidence, meant)
         self._note_growth("F", F, experiment.F, experiment.meanings.rows)
-        if G is not None:
-            self._note_growth("G", G.weights, G.start, experiment.forms)
+
+    def _learn_G(self, start: StartingMapping, blocks: Iterator[_Block]) -> Iterator[_Block]:
+        """Yield the same blocks, with the evidence that G gives too."""
+        forms = self.experiment.forms
+        G = GrowingMapping(start, forms[self.stimuli], self.is_learned)
+        for block in blocks:
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._speak(G, block.trials, block.meant, block.evidence)
+            yield block
+        self._note_growth("G", G.weights, start, forms)
 
     def _blank_evidence(self, trials: slice) -> Evidence:
         """The evidence of these trials, with 0 for the vectors that F is to fill in."""
@@ -167,8 +172,8 @@ class Session:
         answers = answer_and_learn(G.weights[:, :width], rates, meant, forms, pace, questions)
         self.result.strains["G"].note_trials(meant, G.start.rates, pace)
 
-        evidence.support = np.zeros((len(stimuli), width))
-        evidence.support[supported] = answers[: len(supported)]
+        evidence.support = answers[: len(supported)]
+        evidence.supported = supported
         evidence.feedback = answers[len(supported) :]
         evidence.last_ngram = pd.Index(ngrams).get_indexer(experiment.last_ngrams[stimuli])
         # As in `word_measures`, a form is judged on the n-grams that G has at the time.
@@ -212,11 +217,11 @@ class GrowingMapping:
         self.ngrams = np.concatenate([np.arange(starting_width), new_ngrams])
         # `widths` gives the number of columns before each trial, and after the last.
         self.widths = starting_width + np.searchsorted(arrivals, np.arange(len(is_learned) + 1))
-        self.weights = np.pad(start.weights, [(0, 0), (0, len(new_ngrams))])
+        self.weights = np.asfortranarray(np.pad(start.weights, [(0, 0), (0, len(new_ngrams))]))
         self.rates = start.rates.for_outcomes(self.ngrams)
 
 
-def _made_ahead(blocks: Iterator[_MeasuredBlock]) -> Iterator[_MeasuredBlock]:
+def _made_ahead(blocks: Iterator[_Block]) -> Iterator[_Block]:
     """The same blocks, each made in another thread while the one before is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, blocks, None)

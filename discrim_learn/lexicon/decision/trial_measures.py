@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 import xarray as xr
-from threadpoolctl import ThreadpoolController
 
 from discrim_learn._support.hints import Hint, Sentence
 from discrim_learn._support.progress import progress_bar
-from discrim_learn._support.threads import run_jobs, thread_count
+from discrim_learn._support.threads import blas_limited, run_jobs, thread_count
 from discrim_learn.errors import InputError, one_of, warn, whole_number
 from discrim_learn.events import Events
 from discrim_learn.events.coding import intern
@@ -213,13 +212,7 @@ def _run_in_threads(
     work = float(trial_count) * experiment.meanings.rows.size
     cores_each = max(1, thread_count() // len(sessions))
     jobs = [session.run(overlap=cores_each > 1) for session in sessions]
-
-    # Without a limit, each of our threads would start a matrix product on every core.
-    blas = ThreadpoolController().select(user_api="blas")
-    blas_threads = max(1, cores_each // 2)
-    for library in blas.info():
-        blas_threads = min(blas_threads, library["num_threads"])
-    with blas.limit(limits=blas_threads), progress_bar(1, "measuring") as bar:
+    with blas_limited(cores_each // 2), progress_bar(1, "measuring") as bar:
         run_jobs(jobs, work, bar.update)
     return [session.result for session in sessions]
 
