@@ -2,7 +2,7 @@
 
 Start with learners.py. `Learners` are a `Batch` (driver.py) that follows a `Plan` (plan.py) and
 takes `Snapshots` on the way. The driver runs any rule, in the compiled loop of loop.py. A delta
-rule can take the faster kernels of delta/ instead.
+rule can take the faster kernels of delta/ instead, and recursive least squares root_blocks.py.
 
 Three things are the same for every rule, and the driver decides each in one place:
 

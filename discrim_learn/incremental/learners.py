@@ -15,6 +15,7 @@ from discrim_learn.incremental.delta.stretch import Rows, Stretch
 from discrim_learn.incremental.driver import EventArrays, drive, start_batch
 from discrim_learn.incremental.loop import Sequences
 from discrim_learn.incremental.plan import Plan
+from discrim_learn.incremental.root_blocks import learn_in_blocks, suits_blocks
 from discrim_learn.incremental.snapshots import NO_SNAPSHOTS, Snapshots, viewed
 from discrim_learn.rules import Rates
 from discrim_learn.rules.problem import Problem
@@ -115,8 +116,11 @@ class Learners:
         def report(share: float) -> None:
             self._report(share * len(self.weights) * trials)
 
+        may_take_blocks = self._problem.offer.has_root_blocks and predictions is None
         if self._has_kernels:
             self._use_kernels(orders, due, predictions, report)
+        elif may_take_blocks and suits_blocks(self.events, trials, due):
+            learn_in_blocks(self._batch, self.events, orders, due, report)
         else:
             self._use_driver(orders, due, predictions, report)
         if not self.varied and self.diverged.any():

@@ -9,6 +9,7 @@ from discrim_learn._support.hints import Hint
 from discrim_learn.errors import InputError
 from discrim_learn.rules.base import Rule
 from discrim_learn.rules.declaration import ParameterValues, Rates
+from discrim_learn.rules.recursive_least_squares import RecursiveLeastSquares
 from discrim_learn.rules.units import Units, units_of
 
 
@@ -42,6 +43,11 @@ class Offer:
     def ridge(self) -> float | None:
         """The ridge, if the rule's weights are always the ridge fit of all its trials so far."""
         return self.rule.fit_ridge()
+
+    @property
+    def has_root_blocks(self) -> bool:
+        """Whether the rule is recursive least squares itself, which can learn in blocks."""
+        return type(self.rule) is RecursiveLeastSquares
 
     @property
     def limit_formula(self) -> Callable[..., np.ndarray] | None:
