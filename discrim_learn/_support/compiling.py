@@ -3,19 +3,22 @@
 Code compiles on first use, and is cached on disk where that works. The tricks are these:
 
 - The disk cache is replaced, through numba's private `_cache`, by one that never raises.
+- That cache loads code without first setting up numba's compiler.
 - Two options that numba does not promise to keep let a helper be called at no cost.
 - A function is compiled as a copy with a longer name. numba's cache watches only the function's
   own file, so the name has a digest of all that the function takes from elsewhere.
 - A copy may see other globals. That is how one loop is bound to each rule's step, and how a kernel
   is given vector instructions.
 - `record_builder` generates code.
+- numba's private registries say whether a user has taught it anything new.
 
-The last three are plain Python. If a version of numba lacks what another trick needs, the code is
-compiled in the ordinary way, which costs speed and nothing else.
+Copies and generated code are plain Python. If a version of numba lacks what another trick needs,
+the code is compiled in the ordinary way, which costs speed and nothing else.
 """
 
 import hashlib
 import inspect
+import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -24,9 +27,12 @@ from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
+import scipy
 from numba import njit, typeof
 
 if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.compiler import CompileResult
     from numba.core.dispatcher import Dispatcher
     from numba.core.types import Type
 
@@ -36,6 +42,7 @@ Types = tuple["Type", ...]
 # Without reference counting, handing an array to a function costs nothing.
 _UNCOUNTED: Options = {"_nrt": False}
 _INLINED: Options = {"_nrt": False, "forceinline": True}
+_ALLOCATING: Options = {"_nrt": True, "forceinline": True}  # It counts only the arrays it makes.
 
 
 def compiled(function: Callable) -> Callable:
@@ -86,21 +93,28 @@ def bound(function: Callable, parts: Mapping[str, object]) -> Callable:
     return _copy(function, "", parts)
 
 
-def compiled_with(function: Callable, parts: Mapping[str, Callable], *, trusted: bool) -> Callable:
+def compiled_with(
+    function: Callable, parts: Mapping[str, Callable], *, trusted: bool, identity: str = ""
+) -> Callable:
     """`bound` in machine code, with the parts and the plain functions that they call.
 
     Trusted parts are the package's own. They allocate nothing and stay within their arrays, so they
-    are inlined, and the result is cached on disk. Other parts have their indices checked.
+    are not checked, and the result is cached on disk. Other parts have their indices checked, and
+    are cached only under an `identity`, which must change with anything that they can read.
     """
-    tag = digest(bound(function, parts), for_cache=True)
-    options = _if_known(_INLINED) if trusted else {"boundscheck": True}
+    tag = digest(bound(function, parts), for_cache=True) + identity
+    options = _if_known(_INLINED) if trusted else {"boundscheck": True, **_if_known(_ALLOCATING)}
     compiled_parts = {
         name: _jit(_with_helpers(part, tag, options, {}), options) for name, part in parts.items()
     }
     whole = _copy(function, tag, compiled_parts)
+    uncounted = _if_known(_UNCOUNTED)
     if trusted:
-        return _cached(whole, tag, _if_known(_UNCOUNTED))
-    return _jit(whole, {})
+        return _cached(whole, tag, uncounted)
+    if not identity:
+        return _jit(whole, uncounted)
+    surroundings = np.__version__, scipy.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
+    return _cached(whole, repr((tag, surroundings)), uncounted, trusted=False)
 
 
 def record_builder(record: type, items: Sequence[str]) -> Callable:
@@ -137,7 +151,9 @@ def _if_known(options: Options) -> Options:
     return {name: value for name, value in options.items() if hasattr(CPUTargetOptions, name)}
 
 
-def _cached(function: Callable, tag: str, options: Options) -> "Dispatcher":
+def _cached(
+    function: Callable, tag: str, options: Options, *, trusted: bool = True
+) -> "Dispatcher":
     """The function compiled under a name that changes whenever its machine code should."""
     copy = _copy(function, repr((tag, options, digest(function, for_cache=True))), {})
     dispatcher = _jit(copy, options)
@@ -145,28 +161,70 @@ def _cached(function: Callable, tag: str, options: Options) -> "Dispatcher":
     # out, because it raises on a damaged file or a full disk.
     with suppress(Exception):
         if hasattr(dispatcher, "_cache"):
-            dispatcher._cache = _forgiving_cache(copy)
+            dispatcher._cache = _forgiving_cache(copy, trusted)
     return dispatcher
 
 
-def _forgiving_cache(function: Callable) -> object:
+def _forgiving_cache(function: Callable, trusted: bool) -> object:
     """A disk cache for which a damaged file or a full disk costs a compilation, and no more."""
     from numba.core.caching import FunctionCache
 
     class ForgivingCache(FunctionCache):
-        def load_overload(self, *args: object, **named: object) -> object:
+        def load_overload(self, signature: object, context: "BaseContext") -> object:
             try:
-                return super().load_overload(*args, **named)
+                if not trusted and _is_extended():
+                    return None
+                if hasattr(self, "_load_overload") and _set_up_runtime(context):
+                    return self._load_overload(signature, context)
+                return super().load_overload(signature, context)
             except Exception:
                 with suppress(Exception):
                     self.flush()  # This leaves an empty index, which the new code can be added to.
                 return None
 
-        def save_overload(self, *args: object, **named: object) -> None:
+        def save_overload(self, signature: object, result: "CompileResult") -> None:
             with suppress(Exception):
-                super().save_overload(*args, **named)
+                if result.library.has_dynamic_globals:  # numba would warn of a large array.
+                    return
+                if trusted or not _is_extended():
+                    super().save_overload(signature, result)
 
     return ForgivingCache(function)
+
+
+def _set_up_runtime(context: "BaseContext") -> bool:
+    """Define the symbols that machine code links to, and say whether that worked.
+
+    numba would also import all that it can compile, which takes far longer than the loading.
+    """
+    try:
+        from numba.core.runtime import rtsys
+        from numba.cpython import hashing  # noqa: F401 (it defines some as it is imported)
+
+        rtsys.initialize(context)
+    except Exception:  # A change inside numba may show as any kind of error.
+        return False
+    return True
+
+
+def _is_extended() -> bool:
+    """Whether anything but numba or this package has told numba how to compile something.
+
+    A step can run such code, as from `numba.extending.overload`, without naming it.
+    """
+    from numba.core import entrypoints, imputils
+    from numba.core.typing import templates
+
+    entrypoints.init_all()  # This loads the extensions that other packages offer.
+    sources = [lowering for lowering, *_ in imputils.builtin_registry.functions]
+    for template in templates.builtin_registry.functions + templates.builtin_registry.attributes:
+        overload = getattr(template, "_overload_func", None)
+        if overload is not None:
+            is_jitable = overload.__module__ == "numba.core.extending"  # It wraps the key.
+            sources.append(template.key if is_jitable else overload)
+    # The functions that numba generates for itself have no module.
+    packages = {(source.__module__ or "numba").partition(".")[0] for source in sources}
+    return not packages <= {"numba", "numpy", "discrim_learn"}
 
 
 def _by_types(function: Callable, make: Callable[[Types], Callable]) -> Callable:
@@ -213,7 +271,9 @@ def _with_helpers(
         elif _is_helper(value) and value not in callers:
             helper = _with_helpers(value, tag, options, replacements, callers)
             helpers[name] = _jit(helper, options)
-    return _copy(function, tag, helpers)
+    copy = _copy(function, tag, helpers)
+    copy.__module__ = __name__  # Loading imports this module, and a user's may have no such name.
+    return copy
 
 
 def _is_helper(value: object) -> TypeGuard[FunctionType]:

@@ -47,6 +47,9 @@ class Reach(NamedTuple):
     doubt: str  # Why the digest does not settle what they do, such as DRAWS. Empty if it does.
     attributes: frozenset[str]  # The attributes that any of the code names.
     generators: list[Generator]
+    # Whether machine code made from it holds in another process too. A helper that the user has
+    # compiled keeps what it first read, and an error's class would come back as a mere copy.
+    is_portable: bool
 
 
 def reach(*roots: object) -> Reach:
@@ -177,6 +180,7 @@ class _Walk:
         self._hash = hashlib.sha256()
         self._dotted: set[str] = set()
         self._has_library = False
+        self._is_portable = True
         self._generators: list[Generator] = []
         # By id, the place of each value met so far. Holding the value keeps its id from reuse.
         self._met: dict[int, tuple[int, object]] = {}
@@ -188,7 +192,8 @@ class _Walk:
         if "rvs" in self.attributes:  # This is how SciPy's distributions draw.
             self.doubts.append(DRAWS)
         doubt = DRAWS if DRAWS in self.doubts else next(iter(self.doubts), "")
-        return Reach(self._hash.hexdigest(), doubt, frozenset(self.attributes), self._generators)
+        digest = self._hash.hexdigest()
+        return Reach(digest, doubt, frozenset(self.attributes), self._generators, self._is_portable)
 
     def add(self, value: Any) -> None:
         """Take in a value, and all that it leads to."""
@@ -238,6 +243,9 @@ class _Walk:
 
     def _add_object(self, value: Any) -> None:
         name = library_name(value)
+        is_error = isinstance(value, type) and issubclass(value, BaseException)
+        if name is None and (is_error or _package(type(value).__module__) == "numba"):
+            self._is_portable = False
         if name is not None:
             self._write(name)
             for part in name.split("."):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from discrim_learn import rules
+from discrim_learn import __version__, rules
 from discrim_learn._support.compiling import bound, compiled_with, record_builder
-from discrim_learn._support.reach import reach
+from discrim_learn._support.reach import Reach, reach
 from discrim_learn.errors import warn
 from discrim_learn.incremental import loop
 from discrim_learn.rules import Rule, Trial
@@ -20,7 +20,8 @@ from discrim_learn.rules.units import TimedTrial, predictor, units_of
 from discrim_learn.rules.values import record_type
 
 # Compiling a user's step takes about as long as running it in Python for several times this many
-# trials. The package's own steps are always compiled, and cached on disk.
+# trials. They run as Python even if the compiled step is on disk, so that no rounding depends on
+# what is there. The package's own steps are always compiled.
 TRIALS_IN_PYTHON = 100_000
 
 
@@ -86,7 +87,7 @@ def _users_loop(
             _note_python(rule, f"it {found.doubt}.")
         else:
             if pays and found.digest not in history.loops:
-                history.loops[found.digest] = _compiled_loop(rule, example())
+                history.loops[found.digest] = _compiled_loop(rule, found, example())
             compiled = history.loops.get(found.digest)
     if compiled is None and not pays:
         history.trials_in_python += trials
@@ -95,9 +96,10 @@ def _users_loop(
     return compiled
 
 
-def _compiled_loop(rule: type[Rule], example: tuple[object, ...]) -> Loop | None:
+def _compiled_loop(rule: type[Rule], found: Reach, example: tuple[object, ...]) -> Loop | None:
     """The loop around a user's step in machine code, or None if numba cannot compile it."""
-    run = compiled_with(_run_for(rule), _parts(rule), trusted=False)
+    identity = found.digest + __version__ if found.is_portable else ""
+    run = compiled_with(_run_for(rule), _parts(rule), trusted=False, identity=identity)
     try:
         run(*example)
     except Exception as error:  # numba raises many kinds for code that it does not support.
