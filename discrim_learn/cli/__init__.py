@@ -9,13 +9,14 @@ import os
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import discrim_learn as dl
 from discrim_learn._support.hints import Explained
-from discrim_learn.cli import output
+from discrim_learn.cli import output, start_up
 from discrim_learn.cli.commands import (
     classify,
     endstate,
@@ -52,10 +53,15 @@ _COMMANDS = [
 ]
 
 
-def _note_repeated_flags(parent: click.Context, command: click.Command, args: list[str]) -> None:
-    """Say so if a flag that takes one value is given again, since click keeps only the last."""
+def _given(parent: click.Context, command: click.Command, args: list[str]) -> list[click.Parameter]:
+    """The command's parameters, each as often as the arguments give it."""
     parser = command.make_parser(click.Context(command, parent, resilient_parsing=True))
     _, _, given = parser.parse_args(list(args))
+    return given
+
+
+def _note_repeated_flags(given: list[click.Parameter]) -> None:
+    """Say so if a flag that takes one value is given again, since click keeps only the last."""
     for option, count in Counter(given).items():
         if count == 1 or not isinstance(option, click.Option) or option.multiple:
             continue
@@ -67,18 +73,25 @@ def _note_repeated_flags(parent: click.Context, command: click.Command, args: li
 class _Commands(click.Group):
     """Shows a user's mistake as one message, and a warning as one note."""
 
-    def main(self, *args: Any, **kwargs: Any) -> Any:
+    has_own_process = False
+
+    def main(self, args: Sequence[str] | None = None, *others: Any, **kwargs: Any) -> Any:
+        self.has_own_process = args is None  # They come from the shell, and not from a program.
         for stream in (sys.stdout, sys.stderr):  # Windows would encode a pipe as cp1252.
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors=stream.errors)
-        return super().main(*args, **kwargs)
+        return super().main(args, *others, **kwargs)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None:
-            _note_repeated_flags(ctx, command, rest)
+            given = _given(ctx, command, rest)
+            _note_repeated_flags(given)
+            flags = {flag for parameter in given for flag in parameter.opts}
+            if self.has_own_process and "--help" not in flags:
+                start_up.import_libraries(flags)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:

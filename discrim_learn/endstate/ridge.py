@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import linalg, sparse
 
 from discrim_learn.endstate.solver import LeastSquares
 from discrim_learn.events import Events
@@ -73,6 +73,8 @@ def _ridge_between(
     score_at: Score, unit: float, lowest: float, highest: float, precision: float
 ) -> float:
     """The rounded ridge at the best power of ten between these two."""
+    from scipy import optimize  # This import is late because it would slow every first run.
+
     found = optimize.minimize_scalar(
         score_at, bounds=(lowest, highest), options={"xatol": precision}
     )

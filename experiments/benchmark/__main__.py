@@ -17,6 +17,7 @@ from experiments.benchmark import (
     least_squares,
     peers,
     populations,
+    start_up,
     word_fits,
     word_measures,
 )
@@ -34,6 +35,7 @@ PARTS = {
     **least_squares.MEASUREMENTS,
     **word_fits.MEASUREMENTS,
     **word_measures.MEASUREMENTS,
+    **start_up.MEASUREMENTS,
     **growth.MEASUREMENTS,
     **corpora.MEASUREMENTS,
 }

@@ -1,9 +1,5 @@
-"""What has no peer: the first call, growth with size, streaming, and the use of the hardware."""
+"""What has no peer: growth with size, streaming, and the use of the hardware."""
 
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -17,19 +13,6 @@ from experiments.benchmark.inputs import DIMENSIONS, Inputs
 from experiments.benchmark.timing import CORES, apart, peak_megabytes, timed
 
 RULE = dl.RescorlaWagner()
-CLASSROOM = (
-    "import discrim_learn as dl; dl.simulate(dl.design('20 A+ | 20 AB+'), dl.RescorlaWagner())"
-)
-
-
-def first_call(inputs: Inputs) -> Iterator[str]:
-    """Starting Python, importing and simulating, with an empty cache of kernels and again."""
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        run = partial(
-            subprocess.run, [sys.executable, "-c", CLASSROOM], env=environment, check=True
-        )
-        yield f"first call: {timed(run)[0]:.2g} s with compiling, then {timed(run)[0]:.2g} s"
 
 
 def more_trials(inputs: Inputs) -> Iterator[str]:
@@ -105,7 +88,6 @@ def _dense_share() -> str:
 
 
 MEASUREMENTS: dict[str, Callable[[Inputs], Iterator[str]]] = {
-    "first-call": first_call,
     "more-trials": more_trials,
     "streaming": streaming,
     "hardware": hardware,

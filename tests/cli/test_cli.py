@@ -84,6 +84,26 @@ def test_help_imports_nothing_heavy():
     assert dl.__version__ in run("--version").stdout
 
 
+def test_a_small_run_imports_neither_dask_nor_an_optimiser_nor_the_compiler():
+    run("simulate", "3 A+")  # This leaves the compiled loop on disk.
+    script = (
+        "import sys; from discrim_learn.cli import main; "
+        "main(standalone_mode=False); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", script, "simulate", "3 A+"]
+    modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "xarray" in modules
+    assert not {"dask", "scipy.optimize", "numba.np.linalg"}.intersection(modules)
+
+
+def test_a_command_of_its_own_process_still_has_dask_for_a_store():
+    pytest.importorskip("zarr")
+    learn = [sys.executable, "-m", "discrim_learn", "learn", "3 A+"]
+    subprocess.run([*learn, "--store", "w.zarr"], check=True)
+    subprocess.run([*learn, "--initial", "w.zarr", "--out", "w.nc"], check=True)
+    assert dl.load("w.nc").item() == pytest.approx(1 - 0.99**6)
+
+
 def test_the_flag_offers_every_built_in_measure():
     assert list(BUILT_IN) == MEASURES
 

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import xlogy
 
 from discrim_learn.events.weights import Attrs
 from discrim_learn.io.storage.frame_packing import pack_frame, unpack_frame
@@ -101,6 +100,8 @@ class Classification(WholeReport):
     def null_log_likelihood(self) -> float:
         """The log-likelihood of predicting each outcome at its overall rate."""
         counts = self._outcome_counts
+        from scipy.special import xlogy  # This import is late because every figure would wait.
+
         return float(xlogy(counts, counts / counts.sum()).sum())
 
     @property
