@@ -184,8 +184,8 @@ def _forgiving_cache(function: Callable, trusted: bool) -> object:
 
         def save_overload(self, signature: object, result: "CompileResult") -> None:
             with suppress(Exception):
-                if result.library.has_dynamic_globals:  # numba would warn of a large array.
-                    return
+                if result.library.has_dynamic_globals:  # type: ignore[attr-defined]
+                    return  # It points to a large array, and numba would warn of that.
                 if trusted or not _is_extended():
                     super().save_overload(signature, result)
 
