@@ -10,8 +10,9 @@ from discrim_learn._support.hints import Hint
 from discrim_learn._support.progress import Progress, unreported
 from discrim_learn.errors import InputError, warn
 from discrim_learn.events import Events
-from discrim_learn.incremental.delta.method import choose_method
+from discrim_learn.incremental.delta.method import TAPING, choose_method
 from discrim_learn.incremental.delta.stretch import Rows, Stretch
+from discrim_learn.incremental.delta.tape import Tape
 from discrim_learn.incremental.driver import EventArrays, drive, start_batch
 from discrim_learn.incremental.loop import Sequences
 from discrim_learn.incremental.plan import Plan
@@ -71,6 +72,7 @@ class Learners:
         self._pieces = plan.pieces(problem.phases, numbers)
         self._waiting = np.empty((0, 0), np.uint32)  # The trials that are left of the last piece.
         self._is_prepared = False
+        self._tape = Tape(self.weights[0], report)
 
     def advance(self, until: int, snapshots: Snapshots = NO_SNAPSHOTS) -> None:
         """Learn up to trial `until`, and take the snapshots from the present trial to that one."""
@@ -78,8 +80,12 @@ class Learners:
         if len(snapshots.stops) and snapshots.stops[0] == self.trial:
             for name, view in snapshots.views.items():
                 present[name] = viewed(view, self.state[name])
-        for orders in self.take(until):
-            self.learn(orders, snapshots)
+        try:
+            for orders in self.take(until):
+                trials_after = 0 if len(snapshots.stops) else until - self.trial - orders.shape[1]
+                self.learn(orders, snapshots, trials_after=trials_after)
+        finally:
+            self._tape.clear()  # An error or Ctrl-C would leave its file open.
         for name in present:  # These are written last, so that the threads page the arrays in.
             snapshots.outs[name][:, 0] = present[name]
 
@@ -106,8 +112,12 @@ class Learners:
         orders: np.ndarray,
         snapshots: Snapshots = NO_SNAPSHOTS,
         predictions: np.ndarray | None = None,
+        trials_after: int = 0,
     ) -> None:
-        """Learn the rows that `take` has just yielded. One learner can fill predictions[trial]."""
+        """Learn the rows that `take` has just yielded. One learner can fill predictions[trial].
+
+        With `trials_after`, the weights need not be up to date until so many more were given.
+        """
         if not self._is_prepared:
             self._prepare()
         trials = orders.shape[1]
@@ -118,7 +128,7 @@ class Learners:
 
         may_take_blocks = self._problem.offer.has_root_blocks and predictions is None
         if self._has_kernels:
-            self._use_kernels(orders, due, predictions, report)
+            self._use_kernels(orders, due, predictions, report, trials_after)
         elif may_take_blocks and suits_blocks(self.events, trials, due):
             learn_in_blocks(self._batch, self.events, orders, due, report)
         else:
@@ -165,6 +175,8 @@ class Learners:
                 _warn_of_stalling(self.events, problem.rates, last_trial, once_for=self._plan)
         else:
             self._arrays = EventArrays(self.events)
+        if may_blow_up:
+            self._tape.play()
         batch.allow_for(self.events, with_predictions=may_blow_up and not self._is_fresh)
         self._is_prepared = True
 
@@ -188,8 +200,10 @@ class Learners:
         snapshots: Snapshots,
         predictions: np.ndarray | None,
         report: Progress,
+        trials_after: int,
     ) -> None:
         batch = self._batch
+        tape = self._tape
         weights = self.weights
         if not weights.size:
             return
@@ -198,16 +212,30 @@ class Learners:
             out = np.empty((len(weights), 0, 0, weights.shape[2]), weights.dtype)
             snapshots = Snapshots(snapshots.stops, {"weights": view}, {"weights": out})
         age = int(batch.age[0])
-        stretch = Stretch(self._rows, orders, age, self._is_fresh, snapshots, predictions, report)
+        stretch = Stretch(
+            self._rows,
+            orders,
+            age,
+            self._is_fresh,
+            snapshots,
+            predictions,
+            report,
+            tape,
+            trials_after,
+        )
         method = choose_method(weights, stretch)
+        if method not in TAPING:
+            tape.play()
         errors = method(weights, stretch)
+        if not trials_after:
+            tape.play()
         batch.age += orders.shape[1]
 
         if self._rows.overshoot.any():
             allowed = limits(batch.problem, batch.sizes).max(axis=0)
             is_stable = (errors <= allowed).all() and np.isfinite(weights).all()
             self.diverged |= not is_stable
-        if weights.dtype == np.float32 and not self.diverged.any():
+        if weights.dtype == np.float32 and not self.diverged.any() and not tape.trials:
             require_finite(weights)
 
 

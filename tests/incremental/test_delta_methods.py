@@ -1,6 +1,7 @@
 """The delta rule's fast methods, at the edges that only they have."""
 
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import naive
@@ -13,9 +14,11 @@ from scipy import sparse
 
 import discrim_learn as dl
 from discrim_learn import _support
+from discrim_learn._support import shelf
 from discrim_learn._support.compiling import lane_kernel
+from discrim_learn.events import EventStream
 from discrim_learn.incremental import learners
-from discrim_learn.incremental.delta import backward, blocks, method, panels
+from discrim_learn.incremental.delta import backward, blocks, method, panels, repeats, spells, tape
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -80,21 +83,89 @@ def test_spells_longer_than_a_round_equal_the_plain_loop(use, dtype, tolerance):
     use(backward.by_spells)
     rng = np.random.default_rng(1)
     problem = windows(rng, 40, 9, 12, 2)
-    repeats = rng.integers(0, 90, 12)
-    events = replace(problem.events, repeats=repeats.astype(float))
-    wanted = naive.trajectory(problem.X, problem.T, problem.order.repeat(repeats), 0.2, 0.25)
+    counts = rng.integers(0, 90, 12)
+    events = replace(problem.events, repeats=counts.astype(float))
+    wanted = naive.trajectory(problem.X, problem.T, problem.order.repeat(counts), 0.2, 0.25)
     assert_close(dl.learn(events, dl.RescorlaWagner(0.2, 0.25), dtype=dtype), wanted[-1], tolerance)
 
 
-def test_starting_weights_come_back_from_their_temporary_file(use, monkeypatch):
+@given(seeds, st.booleans(), st.sampled_from([0, 0.05]))
+def test_merged_repeats_equal_the_plain_loop(use, monkeypatch, seed, has_factors, decay):
     use(backward.by_trials)
-    monkeypatch.setattr(backward, "MOST_KEPT_BYTES", 100)
+    monkeypatch.setattr(panels, "CUES_PER_STEP", 400)
+    rng = np.random.default_rng(seed)
+    X = (rng.random((8, 20)) < 0.1) * (rng.normal(size=(8, 20)) if has_factors else 1.0)
+    T = (rng.random((8, 9)) < 0.2) * 1.0
+    order = rng.integers(8, size=200)
+    events = dl.Events.from_matrices(sparse.csr_array(X), sparse.csr_array(T))
+    events = replace(events, order=order, repeats=None)
+    alpha = 0.2 + has_factors * 0.1 * rng.random(20)
+    rule = dl.RescorlaWagner(dict(zip(events.cues, alpha, strict=True)), 0.2, decay=decay)
+    wanted = naive.trajectory(X, T, order, alpha, 0.2, decay=decay)
+    assert_close(dl.learn(events, rule), wanted[-1], 1e-13)
+
+
+def test_a_repeat_is_merged_unless_one_of_its_cues_came_in_between(use, monkeypatch):
+    use(backward.by_trials)
+    steps = []
+    monkeypatch.setattr(tape.Tape, "record", lambda _, segment, *__: steps.append(segment.steps))
+    for words in (["ab", "cd", "ab", "cd", "ab"], ["ab", "bc", "ab", "ab"]):
+        dl.learn(dl.Events.from_pairs([(list(word), [word]) for word in words]), dl.WidrowHoff())
+    assert steps == [2, 3]
+
+
+def in_chunks(events, size):
+    pieces = [events.order[start : start + size] for start in range(0, len(events.order), size)]
+    chunks = [replace(events, order=order, repeats=None) for order in pieces]
+    return EventStream(events.cues, events.outcomes, len(events.order), lambda: iter(chunks))
+
+
+@pytest.mark.parametrize("tape_bytes", [2000, 2**30])
+@pytest.mark.parametrize("resumes", [False, True])
+def test_a_stream_may_change_its_method_and_keep_its_tape_in_a_file(
+    use, monkeypatch, tape_bytes, resumes
+):
+    use(None)
+    by_trials, by_spells = method.TAPING
+    turns = iter([by_spells, by_trials, by_spells, panels.forward, by_trials, by_trials])
+    monkeypatch.setattr(learners, "choose_method", lambda *_: next(turns))
+    monkeypatch.setattr(shelf, "MOST_KEPT_BYTES", 500)
+    monkeypatch.setattr(tape, "MOST_BYTES", tape_bytes)
+    monkeypatch.setattr(tape, "BLOCK_CELLS", 0)
+    monkeypatch.setattr(tape, "NARROWEST_BLOCK", 64)
     rng = np.random.default_rng(2)
-    problem = random_problem(rng, 20, 12, 600, 15)
-    start = rng.normal(size=(12, 600))
-    wanted = naive.trajectory(problem.X, problem.T, problem.order, start=start)
-    learned = dl.learn(problem.events, dl.WidrowHoff(0.1), initial=problem.labelled(start))
-    assert_close(learned, wanted[-1])
+    problem = windows(rng, 150, 140, 240, 3)
+    start = rng.normal(size=(150, 140)) if resumes else None
+    wanted = naive.trajectory(
+        problem.X, problem.T, problem.order, 0.1, 0.1, decay=0.01, start=start
+    )
+    initial = problem.labelled(start) if resumes else None
+    rule = dl.RescorlaWagner(0.1, 0.1, decay=0.01)
+    assert_close(dl.learn(in_chunks(problem.events, 40), rule, initial=initial), wanted[-1])
+
+
+def test_more_rows_of_a_panel_than_16_bits_can_number(use):
+    use(backward.by_trials)
+    T = sparse.csr_array(([1.0, 1.0], ([0, 1], [0, 2**16 - 1])))
+    events = dl.Events.from_matrices(sparse.csr_array([[1.0, 0], [1, 1]]), T)
+    learned = dl.learn(events, dl.WidrowHoff(0.5)).values
+    assert learned[:, [0, -1]].tolist() == [[0.25, 0.5], [-0.25, 0.5]]
+
+
+def test_a_carry_is_never_whole_in_memory(use, monkeypatch):
+    use(backward.by_trials)
+    monkeypatch.setattr(panels, "CUES_PER_STEP", 10**6)
+    monkeypatch.setattr(shelf, "MOST_KEPT_BYTES", 0)
+    monkeypatch.setattr(tape, "BLOCK_CELLS", 0)
+    cues = 2000
+    events = dl.Events.from_pairs([([f"c{cue}"], ["x"]) for cue in range(cues)])
+    start = dl.learn(events, dl.WidrowHoff(0.5))
+    tracemalloc.start()
+    learned = dl.learn(events, dl.WidrowHoff(0.5), initial=start)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (learned == 0.75).all()
+    assert peak < 8 * cues**2 / 2
 
 
 @given(seeds, st.integers(1, 50), st.sampled_from([1, 8, 9, 30]))
@@ -145,9 +216,7 @@ def test_spells_are_chosen_only_for_overlapping_trials_without_factors(choices, 
     dl.learn(events, dl.RescorlaWagner(lambda_=2))
     dl.learn(events, dl.RescorlaWagner({"0": 0.2, ...: 0.1}))
     dl.learn(replace(events, cue_matrix=events.cue_matrix * 0.5), rule)
-    monkeypatch.setattr(backward, "MOST_ENTRIES", 1000)
-    dl.learn(events, rule)
-    assert choices == [backward.by_trials] * 5
+    assert choices == [backward.by_trials] * 4
 
 
 def test_dense_curves_take_blocks_unless_snapshots_are_close_together(choices):
@@ -175,8 +244,8 @@ def test_a_large_error_is_no_blow_up_once_the_rate_is_too_low_to_overshoot(use, 
     [
         (panels.forward, panels, "_learn_forward"),
         (blocks.delta_rule, blocks, "_learn_blocks"),
-        (backward.by_trials, backward, "_learn_backward"),
-        (backward.by_spells, backward, "learn_spells"),
+        (backward.by_trials, repeats, "_learn_backward"),
+        (backward.by_spells, spells, "learn_spells"),
     ],
 )
 def test_each_method_gives_the_same_without_vector_instructions(

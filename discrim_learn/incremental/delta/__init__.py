@@ -5,6 +5,6 @@ has a compiled kernel that works on panels of a few dozen columns (lanes.py):
 
 - panels.py goes forward through the trials, and can do everything.
 - blocks.py takes dense cues, four trials at a time.
-- backward.py takes sparse cues from the last trial to the first. spells.py is its kernel for trials
-  that overlap.
+- backward.py records sparse cues on a tape, which tape.py plays from the last trial to the first.
+  Its kernels are in repeats.py, and in spells.py for trials that overlap.
 """

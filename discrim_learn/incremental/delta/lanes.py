@@ -74,6 +74,12 @@ def expect(starts: np.ndarray, columns: np.ndarray, row: int, later_row: int) ->
     prefetch(columns, starts[row + 1])
 
 
+def expect_row(panel: np.ndarray, row: int, lines: Lines) -> None:
+    """Ask for panel[row]."""
+    for line in range(len(lines)):
+        prefetch(panel, row * panel.shape[1] + line * (CACHE_LINE // panel.itemsize))
+
+
 class Slowing(NamedTuple):
     """How the rate decays over the trials of one call of a kernel."""
 

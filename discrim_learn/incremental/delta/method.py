@@ -7,20 +7,26 @@ import numpy as np
 from scipy import sparse
 
 from discrim_learn.incremental.delta import backward, blocks, panels
+from discrim_learn.incremental.delta.repeats import merge_repeats
+from discrim_learn.incremental.delta.spells import SPELL_VISITS, TRIAL_VISITS
 from discrim_learn.incremental.delta.stretch import Rows, Stretch, as_factors
+from discrim_learn.incremental.delta.tape import MOST_BYTES, carry_cost
 
 # A method updates the weights (learner, cue, outcome) in place. It returns each outcome's largest
-# error after a trial that overshot; see rules/stability.py.
+# error after a trial that overshot; see rules/stability.py. Those of backward.py only add
+# to the stretch's tape, and the others need the tape to be played first.
 Method = Callable[[np.ndarray, Stretch], np.ndarray]
+TAPING = (backward.by_trials, backward.by_spells)
 
 DENSE_FROM = 48  # With fewer dense cues or outcomes, preparing blocks costs more than it saves.
-BLAS_SPEED = 4  # A matrix product does this many multiply-adds for the price of one in a panel.
-TRIAL_VISITS = 5  # A trial in `by_spells` costs this many readings or updates of a row,
-SPELL_VISITS = 3  # and a cue's whole spell costs this many.
+TAPING_COST = (
+    100  # Putting one of a trial's cues or outcomes on a tape costs so many multiply-adds,
+)
+TAPED_BYTES = 4  # and takes about this much room.
 STOP_COST = 1e6  # Leaving a kernel to take a snapshot costs this many multiply-adds,
 SPARSE_COST = 50  # and storing one value of a dense row as sparse costs this many.
 WORTH_COMPILING = 1e8  # Below this many multiply-adds, a second kernel is not worth the wait.
-SAMPLED_TRIALS = 1000
+SAMPLED_TRIALS = 2000
 
 
 def choose_method(weights: np.ndarray, stretch: Stretch) -> Method:
@@ -51,16 +57,27 @@ def _backward_or_forward(stretch: Stretch, cues: int, outcomes: int) -> Method:
     rows = stretch.rows
     (order,) = stretch.orders
     forward_cost = len(order) * 2 * rows.cues_per_trial * outcomes
-    if forward_cost < WORTH_COMPILING:
+    # What is spent once, on compiling or on the carry, serves the trials that follow as well.
+    trials = len(order) + stretch.trials_after
+    if forward_cost * trials / len(order) < WORTH_COMPILING:
         return panels.forward
-    visits_by_trials = 2 * rows.cues_per_trial + rows.targets.nnz / len(rows.events)
+    visits_by_trials = _visits_by_trials(stretch)
     visits_by_spells = _visits_by_spells(rows, order)
-    backward_cost = len(order) * min(visits_by_trials, visits_by_spells) * cues
-    if not stretch.from_zero:  # The starting weights are carried over by a matrix product.
-        backward_cost += cues * cues * outcomes / BLAS_SPEED
+    trial_cost = min(visits_by_trials, visits_by_spells) * cues
+    backward_cost = len(order) * (trial_cost + TAPING_COST * rows.entries_per_trial)
+    if not stretch.from_zero and not stretch.tape.trials:
+        room = MOST_BYTES / (TAPED_BYTES * rows.entries_per_trial)
+        backward_cost += carry_cost(cues, outcomes) * len(order) / min(trials, room)
     if backward_cost >= forward_cost:
         return panels.forward
     return backward.by_spells if visits_by_spells < visits_by_trials else backward.by_trials
+
+
+def _visits_by_trials(stretch: Stretch) -> float:
+    """The cost of a trial in `by_trials`, judged from the first few."""
+    trials = min(stretch.orders.shape[1], SAMPLED_TRIALS)
+    merged, _ = merge_repeats(stretch, slice(0, trials))
+    return merged.visits / trials
 
 
 def _visits_by_spells(rows: Rows, order: np.ndarray) -> float:
@@ -69,8 +86,6 @@ def _visits_by_spells(rows: Rows, order: np.ndarray) -> float:
     if not sparse.issparse(x) or rows.shared_alpha is None:
         return math.inf
     if as_factors(x.data) is not None or as_factors(rows.targets.data) is not None:
-        return math.inf
-    if backward.entries(rows, order) > backward.MOST_ENTRIES:
         return math.inf
     sample = np.random.default_rng(0).integers(len(order), size=SAMPLED_TRIALS)
     present = x[order[sample]]

@@ -9,6 +9,7 @@ trials, so rounding cannot build up. With windows of three words, a third as man
 "Begin" and "end" are meant in the direction of the pass, from the last trial to the first.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +19,18 @@ from discrim_learn.incremental.delta.lanes import (
     Lines,
     Slowing,
     add,
+    aligned,
     broadcast,
     keep_rolled,
     load,
     slowed,
     store,
 )
-from discrim_learn.incremental.delta.stretch import JoinedRows
+from discrim_learn.incremental.delta.stretch import Stretch
 
+LINES = 4  # The kernel keeps two rows of so many cache lines in registers.
+TRIAL_VISITS = 5  # A trial costs as much as this many readings or updates of a row,
+SPELL_VISITS = 3  # and a cue's whole spell as this many.
 ROUND = 32  # All spells end at multiples of this many trials, so that rounding cannot build up.
 
 # These are the columns of `Spells.trials`. The first four are places in `Spells.columns`.
@@ -37,22 +42,53 @@ CUE_COUNT = 4
 
 
 class Spells(NamedTuple):
-    """What changes on each trial."""
+    """A segment of a tape, with a step for each trial that lists what changes on it."""
 
     # A trial's row has where its three lists start, where the last stops, and its number of cues.
     trials: np.ndarray
     columns: np.ndarray  # The lists of the cues that begin, and of the cues and outcomes that end.
     began: np.ndarray  # For a spell that ends, the place in the round of the trial that began it.
+    rate: float
+    slowing: Slowing
+
+    @property
+    def steps(self) -> int:
+        return len(self.trials)
+
+    @property
+    def visits(self) -> float:
+        spells = int((self.trials[:, ENDING_CUES] - self.trials[:, BEGINNING_CUES]).sum())
+        return TRIAL_VISITS * len(self.trials) + SPELL_VISITS * spells
+
+    @property
+    def lines(self) -> int:
+        return LINES
+
+    def learn(self, panel: np.ndarray, steps: int, lines: Lines) -> None:
+        whole_rounds = self._replace(trials=self.trials[: ROUND * math.ceil(steps / ROUND)])
+        learn_spells(panel, whole_rounds, aligned((ROUND + 1, panel.shape[1]), panel.dtype), lines)
 
 
-def find_spells(rows: JoinedRows, order: np.ndarray, height: int, entries: int) -> Spells:
-    """The spells in these trials, which have `entries` cues and outcomes of `height` kinds."""
-    most = 2 * entries + 1  # Room that stays unused is never paged in.
-    trials = np.empty((len(order), CUE_COUNT + 1), np.uint32)
-    spells = Spells(trials, np.empty(most, np.uint32), np.empty(most, np.uint8))
-    seen, coming, entry = np.full((3, height), -1)
-    _list_spells(spells, rows.starts, rows.columns, order, seen, coming, entry)
-    return spells
+def find_spells(stretch: Stretch, span: slice) -> tuple[Spells, np.ndarray]:
+    """The spells in these trials, and the trial after each cue's last."""
+    rows = stretch.rows
+    assert rows.shared_alpha is not None
+    starts, columns, *_ = rows.joined
+    order = stretch.orders[0, span]
+    cues = len(rows.events.cues)
+    most = 2 * rows.entries(order) + 1
+    spells = Spells(
+        np.empty((len(order), CUE_COUNT + 1), np.uint32),
+        np.empty(most, columns.dtype),
+        np.empty(most, np.uint8),
+        rows.rates.largest * rows.shared_alpha,
+        stretch.slowing(span.start),
+    )
+    seen, coming, entry = np.full((3, cues + len(rows.events.outcomes)), -1)
+    _list_spells(spells, starts, columns, order, seen, coming, entry)
+    used = slice(spells.trials[-1, STOP])
+    spells = spells._replace(columns=spells.columns[used].copy(), began=spells.began[used].copy())
+    return spells, seen[:cues] + 1
 
 
 @kernel
@@ -99,19 +135,12 @@ def _list_spells(
 
 
 @lane_kernel
-def learn_spells(
-    panel: np.ndarray,
-    spells: Spells,
-    rate: float,
-    slowing: Slowing,
-    sums: np.ndarray,
-    lines: Lines,
-) -> None:
-    """Take a panel of backward.py back through these trials, which start with a round.
+def learn_spells(panel: np.ndarray, spells: Spells, sums: np.ndarray, lines: Lines) -> None:
+    """Take a panel of tape.py back through these trials, which start with a round.
 
     sums[place] is the sum of the effects from that place to the round's end, so sums[ROUND] is 0.
     """
-    trials, columns, began = spells
+    trials, columns, began, rate, slowing = spells
     zero = broadcast(0.0, load(panel, 0, lines))
     total = zero  # This is the sum of the rows of the cues that are present.
     for trial in range(len(trials) - 1, -1, -1):

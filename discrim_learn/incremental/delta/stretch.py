@@ -15,6 +15,7 @@ from scipy import sparse
 from discrim_learn.events import Events
 from discrim_learn.events.matrices import Matrix, scaled
 from discrim_learn.incremental.delta.lanes import Slowing
+from discrim_learn.incremental.delta.tape import Tape
 from discrim_learn.incremental.snapshots import Snapshots, as_arrays
 from discrim_learn.rules import Rates
 from discrim_learn.rules.stability import may_overshoot, reach
@@ -52,10 +53,14 @@ class Rows:
     dtype: np.dtype
 
     @cached_property
+    def reach(self) -> np.ndarray:
+        """xᵀ diag(α) x for each row that occurs."""
+        return reach(self.events, self.rates)
+
+    @cached_property
     def overshoot(self) -> np.ndarray:
         """The reach of each row that could make the weights blow up, and 0 for the others."""
-        reached = reach(self.events, self.rates)
-        return reached * may_overshoot(reached * self.rates.largest)
+        return self.reach * may_overshoot(self.reach * self.rates.largest)
 
     @cached_property
     def shared_alpha(self) -> float | None:
@@ -69,6 +74,19 @@ class Rows:
         x = self.events.cue_matrix
         counts = np.diff(x.indptr) if sparse.issparse(x) else np.count_nonzero(x, axis=1)
         return float(np.average(counts, weights=self.events.frequency))
+
+    @cached_property
+    def entries_per_trial(self) -> float:
+        """How many cues and outcomes the average trial has."""
+        return float(np.average(self._entries_by_row, weights=self.events.frequency))
+
+    def entries(self, order: np.ndarray) -> int:
+        """How many cues and outcomes these trials have in all."""
+        return int(self._entries_by_row[order].sum())
+
+    @cached_property
+    def _entries_by_row(self) -> np.ndarray:
+        return np.diff(self.joined.starts[::2])
 
     @cached_property
     def cues(self) -> CueRows:
@@ -92,7 +110,8 @@ class Rows:
             saliences = alpha[both.indices] * values
         else:
             saliences = None if as_factors(x.data) is None else values
-        return JoinedRows(starts, both.indices.astype(np.uint32), as_factors(values), saliences)
+        columns = both.indices.astype(np.uint16 if both.shape[1] <= 2**16 else np.uint32)
+        return JoinedRows(starts, columns, as_factors(values), saliences)
 
     @cached_property
     def by_outcome(self) -> Matrix:
@@ -119,6 +138,8 @@ class Stretch:
     snapshots: Snapshots
     predictions: np.ndarray | None  # An array of (trial, outcome) to fill, for a single learner.
     report: Callable[[float], object]  # This is told the share of the stretch that was just done.
+    tape: Tape  # The trials before this stretch that the first learner has yet to learn.
+    trials_after: int  # How many more trials will come before anything looks at the weights.
 
     def slowing(self, first: int) -> Slowing:
         """How the rate decays from this trial of the stretch on."""

@@ -21,9 +21,7 @@ from discrim_learn.io.reading.token_files import END, TokenFile
 
 # A learner needs memory for each distinct row of a chunk. Words repeat, and windows seldom do.
 WINDOW_CELLS = 2**18
-# Each chunk costs a pass over the weights, so a chunk of words has a token for every few weights.
-WEIGHTS_PER_TOKEN = 5
-WORD_TOKENS = (2**21, 2**24)  # The fewest and the most tokens in such a chunk.
+WORD_TOKENS = 2**20
 
 
 def stream_text(
@@ -223,9 +221,7 @@ def _cooccurrence_chunks(file: TokenFile, duplicates: str) -> Iterator[Events]:
 
 def _word_chunks(file: TokenFile, lexicon: Events) -> Iterator[Events]:
     """The lexicon, which has a row for each word, in the order of each stretch of the text."""
-    weights = len(lexicon.cues) * len(lexicon.outcomes)
-    size = np.clip(weights // WEIGHTS_PER_TOKEN, *WORD_TOKENS)
-    for span in slices(file.length, size):
+    for span in slices(file.length, WORD_TOKENS):
         numbers = file.read(span.start, span.stop)
         numbers = numbers[numbers != END]
         if len(numbers):

@@ -39,7 +39,7 @@ def capped(documents, cap):
 def cut_small(monkeypatch, size):
     monkeypatch.setattr(corpus_files, "BLOCK_CHARACTERS", size)
     monkeypatch.setattr(token_files, "BLOCK_TOKENS", size)
-    monkeypatch.setattr(text_streams, "WORD_TOKENS", (size, size))
+    monkeypatch.setattr(text_streams, "WORD_TOKENS", size)
     monkeypatch.setattr(text_streams, "WINDOW_CELLS", 4 * size)
 
 

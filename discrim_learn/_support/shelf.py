@@ -1,0 +1,79 @@
+"""Objects that hold arrays, and wait in a temporary file once they outgrow their memory."""
+
+import os
+import pickle
+import threading
+from tempfile import TemporaryFile
+from typing import IO, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+MOST_KEPT_BYTES = 32_000_000  # What a shelf gets beyond this goes to its file.
+ALIGNMENT = 64  # Each array in the file starts at a multiple of so many bytes.
+
+Item = TypeVar("Item")
+
+
+class _Filed(NamedTuple):
+    """An item's pickle, and where the contents of its arrays are in the file."""
+
+    pickled: bytes
+    places: list[slice]
+
+
+class Shelf(Generic[Item]):
+    """Items by number, for any thread to put down or take up. Use it in a `with`, or `clear` it."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self._items: dict[int, Item | _Filed] = {}
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def __setitem__(self, number: int, item: Item) -> None:
+        buffers: list[pickle.PickleBuffer] = []
+        pickled = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
+        with self._lock:
+            self.bytes += sum(buffer.raw().nbytes for buffer in buffers)
+            if self.bytes <= MOST_KEPT_BYTES:
+                self._items[number] = item
+            else:
+                self._items[number] = _Filed(pickled, list(map(self._write, buffers)))
+
+    def __getitem__(self, number: int) -> Item:
+        """Arrays from the file are mapped and not copied, and take memory only while in use."""
+        item = self._items[number]
+        if not isinstance(item, _Filed):
+            return item
+        assert self._file is not None
+        with self._lock:
+            buffers = [
+                np.memmap(self._file, np.uint8, "c", place.start, place.stop - place.start)
+                if place.stop > place.start
+                else bytearray()
+                for place in item.places
+            ]
+        return pickle.loads(item.pickled, buffers=buffers)
+
+    def __enter__(self) -> "Shelf[Item]":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Drop the items and the file."""
+        self.bytes = 0
+        self._items.clear()
+        if self._file is not None:
+            self._file.close()
+            self._file = None
+
+    def _write(self, buffer: pickle.PickleBuffer) -> slice:
+        if self._file is None:
+            self._file = TemporaryFile()  # noqa: SIM115 (`clear` closes it)
+        self._file.write(bytes(-self._file.seek(0, os.SEEK_END) % ALIGNMENT))
+        start = self._file.tell()
+        self._file.write(buffer)
+        self._file.flush()
+        return slice(start, self._file.tell())
