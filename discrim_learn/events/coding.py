@@ -43,11 +43,16 @@ def code_runs(
     lengths: np.ndarray,
     kind: str,
     duplicates: str,
+    known: Sequence[str] = (),
 ) -> LabelledMatrix:
-    """As `code_labels`, for rows laid end to end whose labels are numbered as by `intern`."""
+    """As `code_labels`, for rows laid end to end whose labels are numbered as by `intern`.
+
+    The `known` labels, which are distinct, get the first columns.
+    """
     one_of(duplicates, "duplicates", "once", "count")
     # Two spellings of a label, composed and decomposed, share a column.
-    column, labels = intern(as_label(spelling, kind) for spelling in spellings)
+    column, labels = intern(chain(known, (as_label(spelling, kind) for spelling in spellings)))
+    column = column[len(known) :]
     starts = np.concatenate([[0], np.cumsum(lengths)])
     if starts[-1] < 2**31:
         starts = starts.astype(np.int32)

@@ -39,11 +39,14 @@ PARTS = {
     **growth.MEASUREMENTS,
     **corpora.MEASUREMENTS,
 }
+ALL_PARTS = PARTS | corpora.ON_REQUEST
 
 
 @click.command()
 @click.argument("text", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--only", type=click.Choice(list(PARTS)), multiple=True, help="[default: all]")
+@click.option(
+    "--only", type=click.Choice(list(ALL_PARTS)), multiple=True, help="[default: all but billion]"
+)
 @click.option(
     "--fear",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
@@ -57,7 +60,7 @@ def main(text: Path, only: tuple[str, ...], fear: Path | None) -> None:
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for name in only or PARTS:
-            for result in PARTS[name](Inputs(text, Path(folder), fear)):
+            for result in ALL_PARTS[name](Inputs(text, Path(folder), fear)):
                 click.echo(result)
                 if isinstance(result, Ratio):
                     ratios.append(result)

@@ -1,5 +1,6 @@
-"""Raw text streamed into learning, up to a hundred times the corpus."""
+"""Raw text and event files streamed into learning, at many times the corpus."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import discrim_learn as dl
+from experiments.benchmark import releases
 from experiments.benchmark.inputs import Inputs
+from experiments.benchmark.ratios import Ratio
 from experiments.benchmark.timing import apart, peak_megabytes, timed
 
 STREAMS: dict[str, Callable[..., Any]] = {
@@ -16,12 +19,33 @@ STREAMS: dict[str, Callable[..., Any]] = {
     "trigrams → all words": dl.stream_text,
 }
 
+_WINDOWS = """
+import sys
+import discrim_learn as dl
+
+def work():
+    return dl.learn(dl.stream_events(sys.argv[1]), dl.RescorlaWagner()).values
+"""
+
+
+def windows(inputs: Inputs) -> Iterator[Ratio]:
+    """From an event file with each three running words, ten times over, to the weights."""
+    path = apart(partial(inputs.window_file, copies=10))
+    yield releases.race("windows", releases.SECOND, inputs, _WINDOWS, path)
+
 
 def raw_text(inputs: Inputs) -> Iterator[str]:
     """Every copy is read and tokenised anew, as a file of its own would be."""
     for name in STREAMS:
         for count in (1, 10, 100):
             yield apart(_text_to_weights, name, inputs.corpus, count)
+
+
+def billion(inputs: Inputs) -> Iterator[str]:
+    """As `raw_text`, with enough copies for 10⁹ tokens of the thousand commonest words."""
+    name = "trigrams → 1,000 words"
+    copies = math.ceil(1e9 / STREAMS[name](inputs.corpus).trials)
+    yield apart(_text_to_weights, name, inputs.corpus, copies)
 
 
 def _text_to_weights(name: str, corpus: Path, copies: int) -> str:
@@ -39,4 +63,5 @@ def _text_to_weights(name: str, corpus: Path, copies: int) -> str:
     )
 
 
-MEASUREMENTS = {"raw-text": raw_text}
+MEASUREMENTS = {"windows": windows, "raw-text": raw_text}
+ON_REQUEST = {"billion": billion}  # These take too long to be part of a whole run.

@@ -89,9 +89,11 @@ def test_spells_longer_than_a_round_equal_the_plain_loop(use, dtype, tolerance):
     assert_close(dl.learn(events, dl.RescorlaWagner(0.2, 0.25), dtype=dtype), wanted[-1], tolerance)
 
 
+@pytest.mark.parametrize("chosen", [backward.by_trials, panels.forward_merged])
 @given(seeds, st.booleans(), st.sampled_from([0, 0.05]))
-def test_merged_repeats_equal_the_plain_loop(use, monkeypatch, seed, has_factors, decay):
-    use(backward.by_trials)
+def test_merged_repeats_equal_the_plain_loop(use, monkeypatch, chosen, seed, has_factors, decay):
+    use(chosen)
+    monkeypatch.setattr(panels, "MERGED_TRIALS", 70)
     monkeypatch.setattr(panels, "CUES_PER_STEP", 400)
     rng = np.random.default_rng(seed)
     X = (rng.random((8, 20)) < 0.1) * (rng.normal(size=(8, 20)) if has_factors else 1.0)
@@ -217,6 +219,32 @@ def test_spells_are_chosen_only_for_overlapping_trials_without_factors(choices, 
     dl.learn(events, dl.RescorlaWagner({"0": 0.2, ...: 0.1}))
     dl.learn(replace(events, cue_matrix=events.cue_matrix * 0.5), rule)
     assert choices == [backward.by_trials] * 4
+
+
+def test_repeats_are_merged_going_forward_only_if_nothing_is_recorded(choices, monkeypatch):
+    monkeypatch.setattr(method, "WORTH_COMPILING", 0)
+    targets = np.random.default_rng(8).normal(size=(5, 100))
+    events = dl.Events.from_matrices(sparse.eye_array(5, format="csr"), targets)
+    learned = dl.learn(events, dl.WidrowHoff(0.01), dl.InOrder(50))
+    assert_close(learned, targets * (1 - 0.99**50))
+    dl.simulate(events, dl.WidrowHoff(0.01), dl.InOrder(50), at=[9, 250], equilibrium=False)
+    assert (choices[0], choices[-1]) == (panels.forward_merged, panels.forward)
+
+
+def test_the_chunks_of_a_stream_share_the_cost_of_a_carry(choices, monkeypatch):
+    """No chunk of 200 trials is worth a carry of 400 × 400 cues, but a hundred chunks are."""
+    monkeypatch.setattr(method, "WORTH_COMPILING", 0)
+    rng = np.random.default_rng(9)
+    cues = sparse.random_array((500, 400), density=0.01, format="csr", rng=rng)
+    outcomes = sparse.random_array((500, 2000), density=0.001, format="csr", rng=rng)
+    events = dl.Events.from_matrices(cues, outcomes)
+    events = replace(events, order=rng.integers(500, size=20_000), repeats=None)
+    start = dl.learn(events, dl.WidrowHoff(0.01))
+    choices.clear()
+    dl.learn(replace(events, order=events.order[:200]), dl.WidrowHoff(0.01), initial=start)
+    assert choices.pop() not in method.TAPING
+    dl.learn(in_chunks(events, 200), dl.WidrowHoff(0.01), initial=start)
+    assert choices == [backward.by_trials] * 100
 
 
 def test_dense_curves_take_blocks_unless_snapshots_are_close_together(choices):

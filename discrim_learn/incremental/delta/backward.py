@@ -6,7 +6,7 @@ import numpy as np
 
 from discrim_learn.events.matrices import slices
 from discrim_learn.incremental.delta import panels
-from discrim_learn.incremental.delta.repeats import merge_repeats
+from discrim_learn.incremental.delta.repeats import list_steps
 from discrim_learn.incremental.delta.spells import find_spells
 from discrim_learn.incremental.delta.stretch import Stretch
 from discrim_learn.incremental.delta.tape import Segment
@@ -17,7 +17,7 @@ Listing = Callable[[Stretch, slice], tuple[Segment, np.ndarray]]
 
 def by_trials(weights: np.ndarray, stretch: Stretch) -> np.ndarray:
     """Read and update the rows of all of a trial's cues, once for it and its close repeats."""
-    _record(stretch, merge_repeats)
+    _record(stretch, list_steps)
     return np.zeros(weights.shape[2])
 
 

@@ -19,6 +19,7 @@ Method = Callable[[np.ndarray, Stretch], np.ndarray]
 TAPING = (backward.by_trials, backward.by_spells)
 
 DENSE_FROM = 48  # With fewer dense cues or outcomes, preparing blocks costs more than it saves.
+MERGING_COST = 50  # Looking at a trial's cue for repeats costs so many multiply-adds.
 TAPING_COST = (
     100  # Putting one of a trial's cues or outcomes on a tape costs so many multiply-adds,
 )
@@ -37,11 +38,11 @@ def choose_method(weights: np.ndarray, stretch: Stretch) -> Method:
         return panels.forward
     if not sparse.issparse(rows.events.cue_matrix) and min(cues, outcomes) >= DENSE_FROM:
         return _blocks_or_forward(stretch, cues, outcomes)
-    # The backward pass sees no weights on its way, so it can neither record nor notice a blow-up.
+    # The others do not see every trial's weights, so they can neither record nor notice a blow-up.
     records = len(stretch.snapshots.stops) > 0 or stretch.predictions is not None
-    if records or learners > 1 or rows.overshoot.any() or not sparse.issparse(rows.targets):
+    if records or learners > 1 or rows.overshoot.any() or not rows.rates.largest:
         return panels.forward
-    return _backward_or_forward(stretch, cues, outcomes)
+    return _cheapest_unwatched(stretch, cues, outcomes)
 
 
 def _blocks_or_forward(stretch: Stretch, cues: int, outcomes: int) -> Method:
@@ -52,7 +53,7 @@ def _blocks_or_forward(stretch: Stretch, cues: int, outcomes: int) -> Method:
     return blocks.delta_rule if stopping_cost < forward_cost else panels.forward
 
 
-def _backward_or_forward(stretch: Stretch, cues: int, outcomes: int) -> Method:
+def _cheapest_unwatched(stretch: Stretch, cues: int, outcomes: int) -> Method:
     """A visit to a row costs the forward pass for each outcome, and the backward for each cue."""
     rows = stretch.rows
     (order,) = stretch.orders
@@ -61,23 +62,27 @@ def _backward_or_forward(stretch: Stretch, cues: int, outcomes: int) -> Method:
     trials = len(order) + stretch.trials_after
     if forward_cost * trials / len(order) < WORTH_COMPILING:
         return panels.forward
-    visits_by_trials = _visits_by_trials(stretch)
+    steps_per_trial = _steps_per_trial(stretch)
+    merged_cost = forward_cost * steps_per_trial + len(order) * MERGING_COST * rows.cues_per_trial
+    forward = panels.forward_merged if merged_cost < forward_cost else panels.forward
+    if not sparse.issparse(rows.targets):
+        return forward
+    visits_by_trials = (rows.cues_per_trial + rows.entries_per_trial) * steps_per_trial
     visits_by_spells = _visits_by_spells(rows, order)
     trial_cost = min(visits_by_trials, visits_by_spells) * cues
     backward_cost = len(order) * (trial_cost + TAPING_COST * rows.entries_per_trial)
     if not stretch.from_zero and not stretch.tape.trials:
         room = MOST_BYTES / (TAPED_BYTES * rows.entries_per_trial)
         backward_cost += carry_cost(cues, outcomes) * len(order) / min(trials, room)
-    if backward_cost >= forward_cost:
-        return panels.forward
+    if backward_cost >= min(forward_cost, merged_cost):
+        return forward
     return backward.by_spells if visits_by_spells < visits_by_trials else backward.by_trials
 
 
-def _visits_by_trials(stretch: Stretch) -> float:
-    """The cost of a trial in `by_trials`, judged from the first few."""
+def _steps_per_trial(stretch: Stretch) -> float:
+    """The share of the trials that is left when repeats are merged, judged from the first few."""
     trials = min(stretch.orders.shape[1], SAMPLED_TRIALS)
-    merged, _ = merge_repeats(stretch, slice(0, trials))
-    return merged.visits / trials
+    return len(merge_repeats(stretch, slice(0, trials)).order) / trials
 
 
 def _visits_by_spells(rows: Rows, order: np.ndarray) -> float:

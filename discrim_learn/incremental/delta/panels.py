@@ -6,6 +6,7 @@ the cache. One that starts at 0 skips the trials before its first outcome occurs
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from discrim_learn.incremental.delta.lanes import (
     store,
     times,
 )
+from discrim_learn.incremental.delta.repeats import merge_repeats
 from discrim_learn.incremental.delta.stretch import CueRows, Rows, Stretch
 from discrim_learn.incremental.snapshots import as_arrays
 from discrim_learn.rules.stability import overshoots
@@ -35,6 +37,9 @@ from discrim_learn.rules.stability import overshoots
 WIDE = 8  # A panel's row has this many cache lines, which is about as many as stay in registers.
 CUES_PER_STEP = 4e6  # A kernel call visits about this many cues, in a few hundredths of a second.
 MOST_PREDICTIONS = 4096  # One call of the kernel records the predictions of at most so many trials.
+MERGED_TRIALS = 2**22  # Repeats are merged within so many trials at a time.
+
+_NO_GAINS = np.zeros(0)
 
 
 class PanelTargets(NamedTuple):
@@ -53,8 +58,27 @@ class PanelView(NamedTuple):
     values: np.ndarray
 
 
-def forward(weights: np.ndarray, stretch: Stretch) -> np.ndarray:
-    """Teach the weights, with a job for each panel of outcomes and batch of learners."""
+def forward_merged(weights: np.ndarray, stretch: Stretch) -> np.ndarray:
+    """As `forward` with close repeats merged, for one learner at one b who records nothing."""
+    trials = stretch.orders.shape[1]
+    for span in slices(trials, MERGED_TRIALS):
+        order, rates, _ = merge_repeats(stretch, span)
+        share = (span.stop - span.start) / trials
+        merged = replace(
+            stretch,
+            orders=order[None],
+            from_zero=stretch.from_zero and span.start == 0,
+            report=lambda done, share=share: stretch.report(done * share),  # type: ignore[misc]
+        )
+        forward(weights, merged, rates / stretch.rows.rates.largest)
+    return np.zeros(weights.shape[2])
+
+
+def forward(weights: np.ndarray, stretch: Stretch, gains: np.ndarray = _NO_GAINS) -> np.ndarray:
+    """Teach the weights, with a job for each panel of outcomes and batch of learners.
+
+    `gains` has a factor for each trial's rate, which takes the place of the rate's decay.
+    """
     rows = stretch.rows
     learners, cues, outcomes = weights.shape
     trials = stretch.orders.shape[1]
@@ -88,6 +112,7 @@ def forward(weights: np.ndarray, stretch: Stretch) -> np.ndarray:
                 panels,
                 np.ascontiguousarray(stretch.orders[batch, first:last]),
                 stretch.slowing(first),
+                gains[first:last],
                 cue_rows,
                 targets,
                 due.stops,
@@ -168,6 +193,7 @@ def _learn_forward(
     panels: np.ndarray,
     orders: np.ndarray,
     slowing: Slowing,
+    gains: np.ndarray,
     cues: CueRows,
     targets: PanelTargets,
     stops: np.ndarray,
@@ -206,7 +232,9 @@ def _learn_forward(
                     prediction = prediction + times(values, k, load(panel, columns[k], lines))
                 error = load(target_table, slot[row], lines) - prediction
                 step = error * load(rate_table, min(slot[row], last_rate), lines)
-                if decay:
+                if len(gains):
+                    step = step * broadcast(gains[trial], zero)
+                elif decay:
                     step = step * broadcast(1 / (1 + decay * (age + trial)), zero)
                 if len(predictions):
                     store(predictions, trial, prediction)

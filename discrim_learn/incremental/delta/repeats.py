@@ -1,4 +1,4 @@
-"""The backward pass trial by trial, in which a row's close repeats make one step.
+"""A row's close repeats as one step, and the kernel of the backward pass that takes such steps.
 
 Two trials that share no cue can change places. So a trial can move back to the last one of its row,
 if none of its cues occurred in between. Two trials of one row, at the rates b₁ and b₂, then do what
@@ -49,20 +49,35 @@ class MergedTrials(NamedTuple):
         _learn_backward(panel, self.rows, self.rates[:steps], lines)
 
 
-def merge_repeats(stretch: Stretch, span: slice) -> tuple[MergedTrials, np.ndarray]:
-    """These trials as steps, and the step after each cue's last."""
+class Steps(NamedTuple):
+    """Trials with their repeats merged."""
+
+    order: np.ndarray  # Each step's row.
+    rates: np.ndarray  # Each step's b.
+    ends: np.ndarray  # The step after each cue's last, or 0.
+
+
+def merge_repeats(stretch: Stretch, span: slice) -> Steps:
+    """These trials of a single learner, whose b is the same for all rows and outcomes."""
     rows = stretch.rows
-    starts, columns, values, saliences = rows.joined
+    starts, columns, *_ = rows.cues
     order = stretch.orders[0, span].copy()
     decay, age = stretch.slowing(span.start)
     rates = rows.rates.largest / (1 + decay * (age + np.arange(len(order), dtype=float)))
     ends = np.zeros(len(rows.events.cues), int)
     end_of_row = np.zeros(len(rows.events), int)
     steps = _merge(order, rates, starts, columns, rows.reach, ends, end_of_row)
+    return Steps(order[:steps], rates[:steps], ends)
 
-    step_starts = np.zeros(2 * steps + 1, np.uint32)
-    entries = np.empty(rows.entries(order[:steps]), np.intp)
-    _list_entries(order[:steps], starts, step_starts, entries)
+
+def list_steps(stretch: Stretch, span: slice) -> tuple[MergedTrials, np.ndarray]:
+    """These trials as a segment of a tape, and the step after each cue's last."""
+    rows = stretch.rows
+    starts, columns, values, saliences = rows.joined
+    order, rates, ends = merge_repeats(stretch, span)
+    step_starts = np.zeros(2 * len(order) + 1, np.uint32)
+    entries = np.empty(rows.entries(order), np.intp)
+    _list_entries(order, starts, step_starts, entries)
     listed = JoinedRows(
         step_starts,
         columns[entries],
@@ -70,7 +85,7 @@ def merge_repeats(stretch: Stretch, span: slice) -> tuple[MergedTrials, np.ndarr
         None if saliences is None else saliences[entries],
     )
     alpha = 1.0 if rows.shared_alpha is None else rows.shared_alpha
-    return MergedTrials(listed, alpha * rates[:steps]), ends
+    return MergedTrials(listed, alpha * rates), ends
 
 
 @kernel
@@ -90,7 +105,7 @@ def _merge(
     steps = 0
     for trial in range(len(order)):
         row = order[trial]
-        cues = range(starts[2 * row], starts[2 * row + 1])
+        cues = range(starts[row], starts[row + 1])
         end = end_of_row[row]
         is_repeat = end > 0
         for k in cues:

@@ -231,6 +231,7 @@ class _EventReader:
         is_one_piece = most_bytes == most_rows == math.inf
         marks_of_column = None if is_one_piece else marks_of_whole_file
         trials = 0.0
+        chunk = FileChunk([], [], None)
         for rows in pieces(layout):
             if not len(rows.order):
                 continue
@@ -241,7 +242,7 @@ class _EventReader:
                 frequencies = rows.frequencies(positions.frequency, self.decimal, marks_of_column)
                 rows.refuse_total(positions.labels, frequencies, trials)
                 repeats = frequencies[rows.order]
-            chunk = self._chunk(rows, positions, repeats)
+            chunk = self._chunk(rows, positions, repeats, chunk.cues, chunk.outcomes)
             trials += chunk.trials
             yield chunk
         if not trials:
@@ -285,10 +286,16 @@ class _EventReader:
             rows.point_out_numbers(positions.used, str(self.path), "frequency_column")
 
     def _chunk(
-        self, rows: ParsedRows, positions: _EventColumns, repeats: np.ndarray | None
+        self,
+        rows: ParsedRows,
+        positions: _EventColumns,
+        repeats: np.ndarray | None,
+        known_cues: list[str],
+        known_outcomes: list[str],
     ) -> FileChunk:
-        cues = self._code(rows, positions.cues, "cue", self.duplicates)
-        outcomes = self._code(rows, positions.outcomes, "outcome", "once")
+        """The labels of earlier chunks keep their columns, so that no chunk needs relabelling."""
+        cues = self._code(rows, positions.cues, "cue", self.duplicates, known_cues)
+        outcomes = self._code(rows, positions.outcomes, "outcome", "once", known_outcomes)
         if repeats is not None and not repeats.any():
             return FileChunk(cues.columns, outcomes.columns, None)
         # Rows that differ as text, such as a_b and b_a, can still be the same event.
@@ -303,7 +310,9 @@ class _EventReader:
         )
         return FileChunk(cues.columns, outcomes.columns, events)
 
-    def _code(self, rows: ParsedRows, column: int, kind: str, duplicates: str) -> LabelledMatrix:
+    def _code(
+        self, rows: ParsedRows, column: int, kind: str, duplicates: str, known: list[str]
+    ) -> LabelledMatrix:
         """A column of cells as a sparse matrix, with a column for each label in them."""
         cells = rows.labels(column)
         split = split_cells(cells, self.sep)
@@ -313,7 +322,7 @@ class _EventReader:
                 f"{limits.LABELS_IN_A_CELL:,} {kind}s. Put each event on a line of its own."
             )
         try:
-            return code_runs(split.numbers, split.labels, split.counts, kind, duplicates)
+            return code_runs(split.numbers, split.labels, split.counts, kind, duplicates, known)
         except InputError:
             # Looking for the line with an empty label is slow, so it waits until there is one.
             refuse_empty_labels(cells, self.sep, kind, rows.where)

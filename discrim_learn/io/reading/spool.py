@@ -17,6 +17,8 @@ from discrim_learn.events.labels import union
 from discrim_learn.events.table import relabelled
 from discrim_learn.io.storage.packing import event_arrays, events_from_arrays
 
+VALUES = {"cue_values", "outcome_values"}  # These `event_arrays` hold the values of sparse rows.
+
 
 class FileChunk(NamedTuple):
     """A piece of a file. If its frequencies are all 0, it has labels but no events."""
@@ -84,13 +86,22 @@ def spooled(chunks: Iterable[FileChunk]) -> EventStream:
         if first_fraction is None:
             first_fraction = _first_fraction(events, steps)
         name = f"{len(names)}.npz"
-        np.savez(scratch.file(name), **event_arrays(events))  # type: ignore[arg-type]
+        _write_chunk(scratch.file(name), events)
         names.append(name)
         trials += chunk.trials
         steps += len(events.order)
         del events  # It would take up memory while the next chunk is parsed.
     read_chunks = partial(_read_chunks, scratch, names, cues, outcomes)
     return EventStream(cues, outcomes, trials, read_chunks, first_fraction)
+
+
+def _write_chunk(path: Path, events: Events) -> None:
+    """Values that are all 1, and would be most of the file, are stored as truth values."""
+    arrays = event_arrays(events)
+    for name in VALUES & arrays.keys():
+        if (arrays[name] == 1).all():
+            arrays[name] = arrays[name].astype(bool)
+    np.savez(path, **arrays)  # type: ignore[arg-type]
 
 
 def _first_fraction(events: Events, steps_before: int) -> tuple[int, float] | None:
@@ -108,5 +119,8 @@ def _read_chunks(
 ) -> Iterator[Events]:
     """The chunks in order, over all the labels."""
     for name in names:
-        with np.load(scratch.file(name)) as arrays:
-            yield events_from_arrays(arrays, cues, outcomes)
+        with np.load(scratch.file(name)) as file:
+            arrays = dict(file)
+        for values in VALUES & arrays.keys():
+            arrays[values] = arrays[values].astype(float, copy=False)
+        yield events_from_arrays(arrays, cues, outcomes)
