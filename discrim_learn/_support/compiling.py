@@ -93,6 +93,16 @@ def bound(function: Callable, parts: Mapping[str, object]) -> Callable:
     return _copy(function, "", parts)
 
 
+@cache
+def cached_helpers(module: ModuleType) -> dict[str, Callable]:
+    """By name, the module's `inlined` helpers as plain Python had best call them: from disk."""
+    return {
+        name: _cached(helper.py_func, "", _if_known(_UNCOUNTED))
+        for name, helper in vars(module).items()
+        if hasattr(helper, "py_func")
+    }
+
+
 def compiled_with(
     function: Callable, parts: Mapping[str, Callable], *, trusted: bool, identity: str = ""
 ) -> Callable:
@@ -170,19 +180,22 @@ def _forgiving_cache(function: Callable, trusted: bool) -> object:
     from numba.core.caching import FunctionCache
 
     class ForgivingCache(FunctionCache):
-        def load_overload(self, signature: object, context: "BaseContext") -> object:
+        def load_overload(self, signature: Types, context: "BaseContext") -> object:
             try:
                 if not trusted and _is_extended():
                     return None
                 if hasattr(self, "_load_overload") and _set_up_runtime(context):
-                    return self._load_overload(signature, context)
-                return super().load_overload(signature, context)
+                    result = self._load_overload(signature, context)
+                else:
+                    result = super().load_overload(signature, context)
+                # Processes that compile for different types at once may swap their files.
+                return result if result and result.signature.args == signature else None
             except Exception:
                 with suppress(Exception):
                     self.flush()  # This leaves an empty index, which the new code can be added to.
                 return None
 
-        def save_overload(self, signature: object, result: "CompileResult") -> None:
+        def save_overload(self, signature: Types, result: "CompileResult") -> None:
             with suppress(Exception):
                 if result.library.has_dynamic_globals:  # type: ignore[attr-defined]
                     return  # It points to a large array, and numba would warn of that.
@@ -231,7 +244,7 @@ def _by_types(function: Callable, make: Callable[[Types], Callable]) -> Callable
     """The function as a separate variant, from `make`, for each combination of argument types.
 
     numba numbers the variants of one name without a lock, so processes that compile at the same
-    moment, as workers do, could be left to load each other's.
+    moment, as workers do, could spoil each other's.
     """
     variant = cache(make)
 

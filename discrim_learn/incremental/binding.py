@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from discrim_learn import __version__, rules
-from discrim_learn._support.compiling import bound, compiled_with, record_builder
+from discrim_learn._support.compiling import bound, cached_helpers, compiled_with, record_builder
 from discrim_learn._support.reach import Reach, reach
 from discrim_learn.errors import warn
 from discrim_learn.incremental import loop
@@ -118,7 +118,7 @@ def _note_python(rule: type[Rule], reason: str) -> None:
 
 def _python_loop(rule: type[Rule]) -> Loop:
     noting = {name: _noting_errors(part, rule) for name, part in _own(rule).items()}
-    run = bound(_run_for(rule), _parts(rule) | noting)
+    run = bound(_run_for(rule), cached_helpers(loop) | _parts(rule) | noting)
     quiet = np.errstate(all="ignore")(run)  # A blow-up is reported as an error of its own.
     return Loop(quiet, is_compiled=False)
 

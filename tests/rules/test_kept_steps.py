@@ -13,9 +13,9 @@ from numba.core.typing import templates
 from numba.extending import overload
 
 import discrim_learn as dl
-from discrim_learn._support.compiling import compiled_with
+from discrim_learn._support.compiling import cached_helpers, compiled_with
 from discrim_learn._support.reach import reach
-from discrim_learn.incremental import binding
+from discrim_learn.incremental import binding, loop
 
 RULE = """
 import numpy as np
@@ -80,6 +80,18 @@ def test_a_helper_that_the_user_compiled_does_not_pass_its_old_constant_on(kept,
     assert not kept()
     with pytest.raises(IndexError):
         dl.learn(dl.design("4 A+"), Mine())
+
+
+def test_a_step_in_python_finds_the_loop_s_helpers_on_disk(kept):
+    class Mine(dl.Rule):
+        @staticmethod
+        def step(parameters, state, trial):
+            state.weights[0, 0] += 1
+
+    for _ in range(2):
+        cached_helpers.cache_clear()  # As in a new process.
+        assert dl.learn(dl.design("3 A+"), Mine()).item() == 3
+    assert cached_helpers(loop)["_predict"].stats.cache_hits
 
 
 def test_an_error_of_the_user_s_own_class_keeps_a_step_off_the_disk():

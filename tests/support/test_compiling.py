@@ -62,6 +62,16 @@ def test_a_damaged_cache_is_compiled_anew_and_mended(cache, pattern, kept):
     assert path.stat().st_size > 40
 
 
+def test_code_for_other_types_is_not_loaded_from_swapped_files(cache):
+    function = compiling.compiled(double)
+    assert [function(2), function(0.25)] == [4, 0.5]
+    first, second = cache("*.nbc")
+    contents = first.read_bytes()
+    first.write_bytes(second.read_bytes())
+    second.write_bytes(contents)
+    assert compiling.compiled(double)(0.25) == 0.5
+
+
 def test_a_full_disk_and_no_folder_cost_only_the_cache(cache, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
