@@ -43,7 +43,7 @@ RIVALS = {
     "Rescorla-Wagner": (dl.RescorlaWagner(alpha=0.5), RATES),
     "Bush-Mosteller": (dl.BushMosteller(alpha=0.5), RATES),
     "Van Hamme-Wasserman": (dl.VanHammeWasserman(alpha=0.5), [*RATES, "alpha_absent"]),
-    "Mackintosh": (dl.Mackintosh(), [*RATES, "theta"]),
+    "Mackintosh, linear form": (dl.Mackintosh(), [*RATES, "theta"]),
     "Pearce-Hall": (dl.PearceHall(), [*RATES, "gamma"]),
     "Le Pelley": (dl.LePelley(), [*RATES, "theta1", "theta2"]),
     "Kalman": (dl.Kalman(), ["prior", "drift", "lapse"]),
