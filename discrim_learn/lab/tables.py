@@ -9,7 +9,7 @@ import xarray as xr
 import discrim_learn as dl
 from discrim_learn.lab import PageData
 from discrim_learn.lab.study import Study
-from discrim_learn.lab.verdicts import Verdict
+from discrim_learn.lab.verdicts import EffectVerdict
 from discrim_learn.rules.offer import Offer
 
 MOST_WEIGHTS = 16
@@ -72,7 +72,7 @@ def largest_final(study: Study) -> PageData:
     return as_table(frame.loc[largest.index], caption)
 
 
-def responses(study: Study, verdict: Verdict | None) -> pd.DataFrame:
+def responses(study: Study, verdict: EffectVerdict | None) -> pd.DataFrame:
     """The design's tests. An effect that is measured on another trial adds its two first."""
     tests = dl.probe_table(study.run)
     if verdict is None:
@@ -92,7 +92,7 @@ def _is_among(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
 
 
-def tests(studies: list[Study], verdicts: list[Verdict | None]) -> list[PageData | None]:
+def tests(studies: list[Study], verdicts: list[EffectVerdict | None]) -> list[PageData | None]:
     """Each study's `responses`, with bars on one scale, and those of its verdict marked."""
     # The whole run sets the scale, so that a lone response near 0 gets no long bar.
     scale = max(float(np.nanmax(np.abs(study.run.get("activation", 0)))) for study in studies)

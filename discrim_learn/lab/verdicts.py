@@ -21,7 +21,7 @@ _HEADLINES = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class EffectVerdict:
     """One of the table's verdicts, and the two responses that it rests on."""
 
     word: str
@@ -30,7 +30,7 @@ class Verdict:
     responses: pd.DataFrame  # With the columns of `dl.probe_table`.
 
 
-def verdict_of(study: Study) -> Verdict | None:
+def verdict_of(study: Study) -> EffectVerdict | None:
     """None if the example is no effect, or its design has lost what the effect is measured by."""
     entry = dl.datasets.catalogue().get(study.example)
     if entry is None or entry.higher is None or entry.lower is None:
@@ -76,7 +76,7 @@ def verdict_of(study: Study) -> Verdict | None:
     phases = [phase for group in study.source.phases_by_group for phase in group]
     if study.learners is None and any(len(phase) > 1 for phase in phases):
         reason += " This is one learner: another order of trials may differ."
-    return Verdict(word, _HEADLINES[word].format(study.title), reason, responses)
+    return EffectVerdict(word, _HEADLINES[word].format(study.title), reason, responses)
 
 
 def _note_if_late(entry: Phenomenon, study: Study, group: str, trial: int) -> str:

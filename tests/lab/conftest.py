@@ -1,4 +1,4 @@
-"""The browser tests' fixtures. All share one server, and each file one window."""
+"""The lab's fixtures. The browser tests share one server, and each file one window."""
 
 from urllib.parse import urlencode
 
@@ -17,6 +17,22 @@ from driver import (
     viewport,
 )
 from playwright.sync_api import sync_playwright
+
+from discrim_learn.lab import figures
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures that the lab turns into pictures."""
+    kept = []
+    png = figures.png
+
+    def keep(figure, **options):
+        kept.append(figure)
+        return png(figure, **options)
+
+    monkeypatch.setattr(figures, "png", keep)
+    return kept
 
 
 @pytest.fixture(scope="session")

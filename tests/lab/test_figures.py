@@ -14,20 +14,6 @@ from discrim_learn.lab import answers, figures
 from discrim_learn.lab.study import Band
 
 
-@pytest.fixture
-def drawn(monkeypatch):
-    """The figures that the lab turns into pictures."""
-    kept = []
-    png = figures.png
-
-    def keep(figure, **options):
-        kept.append(figure)
-        return png(figure, **options)
-
-    monkeypatch.setattr(figures, "png", keep)
-    return kept
-
-
 def ask(state, width, height=260, part="figure"):
     request = {"state": state, "width": width, "height": height, "percent": 100}
     reply = answers.answer(part, json.dumps(request).encode())

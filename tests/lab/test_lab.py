@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from matplotlib import font_manager
 
 import discrim_learn as dl
-from discrim_learn.lab import figures, limits
+from discrim_learn.lab import limits
 from discrim_learn.lab.answers import answer
 from discrim_learn.lab.form import Form, read_by_label, read_real
 from discrim_learn.rules import RULES
@@ -117,20 +117,6 @@ def test_a_rule_without_closed_forms_says_what_it_lacks():
     resized = ask("band", state, width=500)
     assert "figure" in drawn["studies"][0]
     assert drawn["notes"] == resized["notes"] and "No expected band" in drawn["notes"][0]
-
-
-@pytest.fixture
-def drawn(monkeypatch):
-    """The figures that the lab turns into pictures."""
-    kept = []
-    png = figures.png
-
-    def keep(figure, **options):
-        kept.append(figure)
-        return png(figure, **options)
-
-    monkeypatch.setattr(figures, "png", keep)
-    return kept
 
 
 def test_a_downloaded_figure_can_have_the_trial_marked(drawn):
