@@ -4,6 +4,7 @@ Whatever takes a log, as a file or as a frame, asks `find_roles` for its columns
 name, select or read them belongs here, so that every function that takes a log gets it.
 """
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
@@ -109,12 +110,12 @@ def in_table(row: int) -> str:
 
 def text_of(cell: object) -> str:
     """A cell as text: "" if it is missing, and "1" for the 1.0 that a gap makes of a 1."""
+    if isinstance(cell, float) and math.isfinite(cell):
+        return str(int(cell) if cell.is_integer() else cell)
     if not pd.api.types.is_scalar(cell):
         return str(cell)
     if pd.isna(cell) or not str(cell).strip():
         return ""
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
     return as_label(cell).strip()
 
 
