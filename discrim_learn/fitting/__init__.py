@@ -10,6 +10,7 @@ sessions            `Sessions` gives the learners' activations, for any paramete
 cohorts             it runs participants with equally many labels in one batch
 parameters          the free parameters become a `Space`, the unit cube; targets scales its bounds
 responses           `Choice` or `Rating` turns activations into a cost
+line                solves for a rating's intercept, slope and sd, and for their intervals
 likelihood          `Likelihood` joins these into a cost for any participant at any point
 estimation          finds the `Estimates`, by means of search and intervals
 report              labels them, and says what is doubtful; equilibria adds where they head

@@ -143,9 +143,9 @@ def _warn_of_feedback_as_accuracy(trials: Trials, outcomes: pd.Series) -> None:
 
 def _warn_of_numbers_as_outcomes(outcomes: set[str], responses: set[str]) -> None:
     """Ratings of an outcome such as 0 or 50 are about its size, which a label does not have."""
-    are_ratings = are_numbers(responses) and not responses <= outcomes | {""}
     is_yes_or_no = {outcome.casefold() for outcome in outcomes} == {"true", "false"}
-    if are_ratings and len(outcomes) > 1 and (are_numbers(outcomes) or is_yes_or_no):
+    are_sizes = len(outcomes) > 1 and (are_numbers(outcomes) or is_yes_or_no)
+    if are_sizes and are_numbers(responses) and not responses <= outcomes | {""}:
         warn(
             f"The responses look like ratings, but {listed(sorted(outcomes))} in Outcomes are "
             "taken for the names of separate outcomes.",

@@ -2,10 +2,12 @@
 
 Participants who share no parameter are estimated apart, though in lockstep. If they share some,
 the search is over those, and at each guess everyone's personal parameters follow.
+A rating's intercept, slope and sd are solved for, and not searched, unless they are shared.
 """
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,13 @@ import numpy as np
 from discrim_learn._support.progress import Progress, unreported
 from discrim_learn.events.matrices import slices
 from discrim_learn.fitting.dispensable import dispensable
-from discrim_learn.fitting.intervals import allowed_rise, covariance_of, intervals, smooth_ends
+from discrim_learn.fitting.intervals import (
+    allowed_rise,
+    covariance_of,
+    intervals,
+    line_intervals,
+    smooth_ends,
+)
 from discrim_learn.fitting.likelihood import Likelihood
 from discrim_learn.fitting.search import (
     STEP,
@@ -71,7 +79,7 @@ def joined(parts: list[Estimates]) -> Estimates:
 
 @dataclass(eq=False)
 class _Found:
-    """One participant's search, over the axes that were movable and matter to them."""
+    """One participant's search, over the axes that were movable, not solved, and matter to them."""
 
     base: np.ndarray  # A point with all the keys, which gives the other coordinates.
     axes: np.ndarray
@@ -84,8 +92,11 @@ class _Found:
         return placed(self.best.point[None], self.base, self.axes)[0]
 
 
-def _points(found: list[_Found]) -> np.ndarray:
-    return np.array([each.point for each in found])
+def _points(
+    likelihood: Likelihood, who: np.ndarray, found: list[_Found], solved: np.ndarray
+) -> np.ndarray:
+    """The best points, with the values of the keys that were `solved`."""
+    return likelihood.completed(who, np.array([each.point for each in found]), solved)
 
 
 def _search_each(
@@ -105,13 +116,13 @@ def _search_each(
     else:
         base = shared_as_in
         movable = ~likelihood.space.is_shared
+    least_cost = partial(likelihood.least_cost, solved=movable & likelihood.is_solvable)
+    movable &= ~likelihood.is_solvable
     cloud = sobol(movable.sum(), effort.seed)
     guesses = np.repeat(base[:, None], 1 + len(cloud), axis=1)
     guesses[:, 1:, movable] = cloud
     members = np.repeat(who, guesses.shape[1])
-    improved = likelihood.improved(members, guesses.reshape(len(members), -1), movable)
-    costs = likelihood.cost(members, improved).reshape(len(who), -1)
-    guesses = improved.reshape(guesses.shape)
+    costs = least_cost(members, guesses.reshape(len(members), -1)).reshape(len(who), -1)
 
     def search_one(participant: int, cost: Cost) -> _Found:
         place = np.searchsorted(who, participant)
@@ -121,7 +132,7 @@ def _search_each(
         best = search(surface, effort.starts, effort.seed, thorough=thorough)
         return _Found(base[place], axes, surface, best)
 
-    return in_lockstep(search_one, who, likelihood.cost, report)
+    return in_lockstep(search_one, who, least_cost, report)
 
 
 def _estimate_apart(
@@ -133,7 +144,7 @@ def _estimate_apart(
         report(done / stages)
 
     found = _search_each(likelihood, who, effort, report_stage)
-    first_points = _points(found)
+    first_points = _points(likelihood, who, found, likelihood.is_solvable)
     information = likelihood.information(who, first_points)
     ends = np.full((*first_points.shape, 2), np.nan)
     if effort.level is not None and likelihood.space.keys:
@@ -141,7 +152,7 @@ def _estimate_apart(
             rise = np.array([allowed_rise(likelihood, each, effort.level) for each in who])
             covariance = covariance_of(information)
             ends = _ends_apart(likelihood, who, found, rise, covariance, effort.seed, report_stage)
-    points = _points(found)
+    points = _points(likelihood, who, found, likelihood.is_solvable)
     moved = (points != first_points).any(axis=1)
     if moved.any():
         information[moved] = likelihood.information(who[moved], points[moved])
@@ -160,19 +171,8 @@ def _ends_apart(
     report: Progress,
 ) -> np.ndarray:
     """The intervals' ends. If the way to an end leads to a better fit, `found` is updated."""
-    points = _points(found)
-    costs = np.array([each.best.cost for each in found])
-    smooth = np.flatnonzero([each.best.converged and not each.surface.is_rough for each in found])
-    ends = np.full((*points.shape, 2), np.nan)
-    ends[smooth] = smooth_ends(
-        likelihood.cost,
-        who[smooth],
-        points[smooth],
-        costs[smooth],
-        rise[smooth],
-        covariance[smooth],
-    )
-    ends[~likelihood.matters[who]] = np.nan
+    ends = _smooth_ends(likelihood, who, found, rise, covariance)
+    first_bests = [each.best for each in found]
 
     def finish_one(participant: int, cost: Cost) -> None:
         # The surface needs no new `cost`: every `in_lockstep` in a thread is asked in the same way.
@@ -191,8 +191,86 @@ def _ends_apart(
             result.best = search(result.surface, 1, seed)
             known = np.full_like(known, np.nan)
 
-    in_lockstep(finish_one, who, likelihood.cost, report)
+    least_cost = partial(likelihood.least_cost, solved=likelihood.is_solvable)
+    in_lockstep(finish_one, who, least_cost, report)
+    line = _line_axes(likelihood)
+    if len(line):
+        has_moved = [each.best is not best for each, best in zip(found, first_bests, strict=True)]
+        ends[np.ix_(np.flatnonzero(has_moved), line)] = np.nan
+        ends[:, line] = _line_ends(likelihood, who, found, rise, ends, seed)
     return ends
+
+
+def _line_axes(likelihood: Likelihood) -> np.ndarray:
+    """A rating's intercept and slope, where they are free. The sd's interval needs no search."""
+    is_sd = np.array(likelihood.space.keys) == "sd"
+    return np.flatnonzero(likelihood.is_solvable & ~is_sd)
+
+
+def _smooth_ends(
+    likelihood: Likelihood,
+    who: np.ndarray,
+    found: list[_Found],
+    rise: np.ndarray,
+    covariance: np.ndarray,
+) -> np.ndarray:
+    """The ends that Newton's method finds, and NaN for the others."""
+    points = _points(likelihood, who, found, likelihood.is_solvable)
+    costs = np.array([each.best.cost for each in found])
+    smooth = np.flatnonzero([each.best.converged and not each.surface.is_rough for each in found])
+    searched = ~likelihood.is_solvable
+    ends = np.full((*points.shape, 2), np.nan)
+
+    def fill(wanted: np.ndarray) -> None:
+        axes = searched | wanted
+
+        def cost(members: np.ndarray, values: np.ndarray) -> np.ndarray:
+            return likelihood.least_cost(members, placed(values, points[0], axes), ~axes)
+
+        ends[np.ix_(smooth, wanted)] = smooth_ends(
+            cost,
+            who[smooth],
+            points[np.ix_(smooth, axes)],
+            costs[smooth],
+            rise[smooth],
+            covariance[np.ix_(smooth, axes, axes)],
+            wanted[axes],
+        )[:, wanted[axes]]
+
+    if searched.any():
+        fill(searched)
+        for axis in _line_axes(likelihood):
+            fill(np.arange(len(searched)) == axis)
+    ends[~likelihood.matters[who]] = np.nan
+    return ends
+
+
+def _line_ends(
+    likelihood: Likelihood,
+    who: np.ndarray,
+    found: list[_Found],
+    rise: np.ndarray,
+    known: np.ndarray,
+    seed: int,
+) -> np.ndarray:
+    """The ends on the `_line_axes`, given everyone's `known` ends on all axes."""
+    space = likelihood.space
+    line = _line_axes(likelihood)
+    bounds = np.column_stack([space.low, space.high])[line]
+    values = space.values(known.swapaxes(1, 2)).swapaxes(1, 2)
+    ceilings = np.full(len(likelihood.everyone), np.nan)
+    ceilings[who] = [each.best.cost for each in found] + rise
+
+    def find_ends(participant: int, reaches: Cost) -> np.ndarray:
+        place = int(np.searchsorted(who, participant))
+        result = found[place]
+        reaches = restricted(reaches, result.base, result.axes)
+        ceiling = ceilings[participant]
+        return line_intervals(reaches, result.surface, ceiling, bounds, values[place, line], seed)
+
+    reaches = partial(likelihood.reaches, axes=line, ceilings=ceilings)
+    values[:, line] = in_lockstep(find_ends, who, reaches)
+    return space.points(values.swapaxes(1, 2)).swapaxes(1, 2)[:, line]
 
 
 class _TotalCost:
@@ -201,6 +279,8 @@ class _TotalCost:
     def __init__(self, likelihood: Likelihood, points: np.ndarray, report: Progress) -> None:
         self.likelihood = likelihood
         self._shared = likelihood.space.is_shared
+        self.solved = likelihood.is_solvable & ~self._shared
+        self._least_cost = partial(likelihood.least_cost, solved=self.solved)
         self._report = report
         self.move_to(points)
 
@@ -210,11 +290,11 @@ class _TotalCost:
         self._solutions = [points]  # Everyone's points for each shared value that has been tried.
 
     def held(self, values: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
-        """The cost of each row of shared values, with the personal parameters held."""
+        """The cost of each row of shared values, with the personal ones held unless `solved`."""
         guesses = np.tile(self.points if points is None else points, (len(values), 1, 1))
         guesses[:, :, self._shared] = values[:, None]
         who = np.tile(self.likelihood.everyone, len(values))
-        costs = self.likelihood.cost(who, guesses.reshape(len(who), -1))
+        costs = self._least_cost(who, guesses.reshape(len(who), -1))
         self._report(0)  # This keeps the progress bar's clock going.
         return costs.reshape(len(values), -1).sum(axis=1)
 
@@ -232,13 +312,15 @@ class _TotalCost:
         points[:, shared] = values
 
         def follow(participant: int, cost: Cost) -> None:
-            axes = self.likelihood.matters[participant] & ~shared
+            axes = self.likelihood.matters[participant] & ~shared & ~self.solved
             base = points[participant].copy()
             end = descend(restricted(cost, base, axes), base[axes], slope=1e-3)
             points[participant, axes] = end.point
 
         if not shared.all():
-            in_lockstep(follow, self.likelihood.everyone, self.likelihood.cost)
+            everyone = self.likelihood.everyone
+            in_lockstep(follow, everyone, self._least_cost)
+            points = self.likelihood.completed(everyone, points, self.solved)
             self._solutions.append(points)
         return points
 
@@ -247,7 +329,7 @@ def _estimate_together(likelihood: Likelihood, effort: Effort, report: Progress)
     shared = likelihood.space.is_shared
     who = likelihood.everyone
     alone = _search_each(likelihood, who, replace(effort, starts=1), thorough=False)
-    total = _TotalCost(likelihood, _points(alone), report)
+    total = _TotalCost(likelihood, _points(likelihood, who, alone, likelihood.is_solvable), report)
 
     # The first guesses are the median of the separate fits, four of those fits, and a cloud.
     separate = total.points[:, shared]
@@ -297,7 +379,7 @@ def _settle(total: _TotalCost, best: Minimum, effort: Effort) -> tuple[Minimum, 
     for _ in range(ROUNDS):
         cost_before = best.cost
         found = _search_each(likelihood, likelihood.everyone, effort, shared_as_in=total.points)
-        total.move_to(_points(found))
+        total.move_to(_points(likelihood, likelihood.everyone, found, total.solved))
         surface = Surface(total.held)
         surface(np.vstack([best.point, sobol(len(best.point), effort.seed)]))
         best = search(surface, 1, effort.seed)

@@ -3,10 +3,11 @@
 At an end the cost has risen by the allowed amount, and has no slope along the other parameters.
 The root of twice the rise is close to linear in the distance, so that is what is solved for.
 `smooth_ends` finds most ends in a few batches, and `intervals` finds whatever that leaves open.
+For a rating's intercept and slope, `line_intervals` does that.
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy import optimize, special
 from discrim_learn.fitting.likelihood import Likelihood
 from discrim_learn.fitting.search import (
     BatchCost,
+    Cost,
     Minimum,
     Surface,
     descend,
@@ -28,6 +30,9 @@ CLOSE = 0.01  # An end is found to within this many standard errors.
 LEVEL = 1e-3  # The other parameters have followed when they can gain less than this.
 NUDGE = 1e-4  # The step of the differences for Newton's method.
 NEWTON_STEPS = 8
+OUTSIDE = 100  # A point over the ceiling falls short by more than this, and any other by less.
+OUTER_PARTS = (0.7, 0.1)  # These shares of the way from an edge to an end are searched apart.
+SAMPLE = 256  # From so many of the points that are inside, a line's ends are first sought.
 SIGNS = (-1, 1)  # The directions of the lower and the upper end.
 
 
@@ -64,8 +69,9 @@ def smooth_ends(
     lowest: np.ndarray,
     rise: np.ndarray,
     covariance: np.ndarray,
+    wanted: np.ndarray,
 ) -> np.ndarray:
-    """The ends for all of `who` at once, by Newton's method, as (participant, key, 2).
+    """The `wanted` keys' ends for all of `who`, by Newton's method, as (participant, key, 2).
 
     An end is NaN where a step leaves the cube, or the steps do not settle. Each array has a first
     axis for the participants, and `lowest` has the costs at their best `points`.
@@ -80,7 +86,7 @@ def smooth_ends(
     person, axis, side = np.indices(ends.shape).reshape(3, -1)
     reach = (2 * side - 1) * wanted_root[person] / np.sqrt(covariance[person, axis, axis])
     guesses = points[person] + reach[:, None] * covariance[person, axis]
-    is_open = np.ones(len(person), bool)
+    is_open = wanted[axis]
     for _ in range(NEWTON_STEPS):
         is_open &= abs(guesses - 0.5).max(axis=1) < 0.5 - NUDGE
         if not is_open.any():
@@ -149,13 +155,15 @@ def intervals(
     """
     ends = np.full((len(axes), 2), np.nan) if known is None else known.copy()
     ceiling = best.cost + rise
-    if np.isfinite(ceiling):
-        for place, axis in enumerate(axes):
-            for side, sign in enumerate(SIGNS):
-                if surface.is_rough:
-                    _explore_outward(surface, ceiling, axis, sign, seed)
-                elif np.isnan(ends[place, side]):
-                    ends[place, side] = _profile_end(surface, best, axis, sign, rise, covariance)
+    if np.isfinite(ceiling) and surface.is_rough:
+        _explore_beyond(surface, ceiling, axes, seed)
+        _explore_outward(surface, ceiling, axes, seed)
+    elif np.isfinite(ceiling):
+        for place, side in np.argwhere(np.isnan(ends)):
+            axis = axes[place]
+            if not _reaches_edge(surface, ceiling, axis, side):
+                sign = SIGNS[side]
+                ends[place, side] = _profile_end(surface, best, axis, sign, rise, covariance)
     # Any point that was met on the way counts too, as in another valley.
     points, costs = surface.seen()
     inside = points[costs <= ceiling][:, axes]
@@ -163,6 +171,13 @@ def intervals(
         ends[:, 0] = np.fmin(ends[:, 0], inside.min(axis=0))
         ends[:, 1] = np.fmax(ends[:, 1], inside.max(axis=0))
     return ends
+
+
+def _reaches_edge(surface: Surface, ceiling: float, axis: int, edge: int) -> bool:
+    """Whether one of the best points seen is under the ceiling when it is moved to this edge."""
+    moved = spread_out(*surface.seen())
+    moved[:, axis] = edge
+    return bool(surface(moved).min() <= ceiling)
 
 
 def _profile_end(
@@ -209,19 +224,115 @@ def _profile_end(
     return position(outer)
 
 
-def _explore_outward(surface: Surface, ceiling: float, axis: int, sign: int, seed: int) -> None:
+def _to_edges(points: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """By (point, end), the distance to the lower and to the upper edge of each axis."""
+    distances = np.stack([points[:, axes], 1 - points[:, axes]], axis=2)
+    return distances.reshape(len(points), 2 * len(axes))
+
+
+def _explore_beyond(surface: Surface, ceiling: float, axes: np.ndarray, seed: int) -> None:
+    """Look for other valleys in the outer parts of the gap between each end so far and its edge.
+
+    The surface remembers what is found.
+    """
+    seen, costs = surface.seen()
+    gaps = _to_edges(seen[costs <= ceiling], axes).min(axis=0)
+    depths = np.outer(OUTER_PARTS, gaps).ravel()
+
+    def shortfalls(points: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        too_deep = np.tile(_to_edges(points, axes), len(OUTER_PARTS)) - depths
+        return _if_inside((costs - ceiling).clip(0, OUTSIDE)[:, None], too_deep)
+
+    so_far = shortfalls(seen, costs)
+    parts = np.flatnonzero(depths > 0)
+    _breed(lambda points: shortfalls(points, surface(points)), seen, so_far, parts, seed, 0.1)
+
+
+def _explore_outward(surface: Surface, ceiling: float, axes: np.ndarray, seed: int) -> None:
     """Without slopes to follow, breed points that lie far out and yet under the ceiling.
 
     The surface remembers them.
     """
 
-    def shortfall(points: np.ndarray) -> np.ndarray:
-        over = surface(points) - ceiling
-        return np.where(over <= 0, -sign * points[:, axis], 1 + over)
+    def shortfalls(points: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        return _if_inside(_to_edges(points, axes), costs[:, None] - ceiling)
 
-    points, costs = surface.seen()
-    inside = points[costs <= ceiling]
-    furthest = inside[np.argmax(sign * inside[:, axis])]
-    edge = 1 if sign > 0 else 0
-    if furthest[axis] != edge:
-        evolve(shortfall, np.vstack([furthest, spread_out(surface)]), seed, tolerance=1e-3)
+    seen, costs = surface.seen()
+    so_far = shortfalls(seen, costs)
+    open_ends = np.flatnonzero(so_far.min(axis=0) > 0)
+    _breed(lambda points: shortfalls(points, surface(points)), seen, so_far, open_ends, seed)
+
+
+def line_intervals(
+    reaches: Cost,
+    surface: Surface,
+    ceiling: float,
+    bounds: np.ndarray,
+    known: np.ndarray,
+    seed: int,
+) -> np.ndarray:
+    """The intervals of a rating's intercept or slope, as values and not as points of the cube.
+
+    `reaches` is as in `Likelihood`, for points of the `surface`. So an end is the furthest that it
+    gives for any point. The result, the `bounds` and the `known` ends are by (key, 2).
+    """
+    seen, costs = surface.seen()
+    inside = seen[costs <= ceiling]
+    if not (np.isfinite(ceiling) and len(inside)):
+        return known
+    outermost = inside[[*inside.argmin(axis=0), *inside.argmax(axis=0)]]
+    sample = np.vstack([inside[:: math.ceil(len(inside) / SAMPLE)], outermost])
+    table = reaches(sample)
+    signs = np.tile(SIGNS, len(bounds))
+    first = (signs * table[:, 1:]).max(axis=0)
+    furthest = np.fmax(first, signs * known.ravel())
+    standard_errors = (table[0, 2::2] - table[0, 1::2]).repeat(2) / 4
+
+    def shortfalls(table: np.ndarray) -> np.ndarray:
+        over = table[:, 0] - ceiling
+        outward = signs * table[:, 1:]
+        np.maximum(furthest, outward[over <= 0].max(axis=0, initial=-np.inf), out=furthest)
+        # As the learning rate nears 0, the slope can grow by thousands of standard errors.
+        return _if_inside(np.arcsinh((first - outward) / standard_errors), over[:, None])
+
+    def shortfall_of(end: int, points: np.ndarray) -> np.ndarray:
+        return shortfalls(reaches(points))[:, end]
+
+    # A known end is sought again if some point reaches past it, as from another valley.
+    is_settled = first < signs * known.ravel() + CLOSE * standard_errors
+    is_on_bound = first >= signs * bounds.ravel()
+    open_ends = np.flatnonzero(~is_settled & ~is_on_bound & (standard_errors > 0))
+    so_far = shortfalls(table)
+    if surface.is_rough:
+        _breed(lambda points: shortfalls(reaches(points)), sample, so_far, open_ends, seed)
+    else:
+        for end in open_ends:
+            start = sample[so_far[:, end].argmin()]
+            descend(partial(shortfall_of, end), start, slope=0.003)
+    return (signs * furthest).reshape(-1, 2)
+
+
+def _if_inside(shortfalls: np.ndarray, over: np.ndarray) -> np.ndarray:
+    """The shortfalls by (point, end), but worse than any where a point is `over` a limit."""
+    return np.where(over <= 0, shortfalls, OUTSIDE + over)
+
+
+def _breed(
+    shortfalls: Cost,
+    seen: np.ndarray,
+    so_far: np.ndarray,
+    ends: np.ndarray,
+    seed: int,
+    tolerance: float = 1e-3,
+) -> None:
+    """Evolve a population for each of the `ends`, which are columns of the shortfalls.
+
+    `so_far` has the shortfalls of the points that have been `seen`.
+    """
+
+    def own_shortfall(population: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return shortfalls(points)[np.arange(len(points)), ends[population]]
+
+    if len(ends):
+        populations = np.array([spread_out(seen, so_far[:, end]) for end in ends])
+        evolve(own_shortfall, populations, seed, tolerance)

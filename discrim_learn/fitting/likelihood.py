@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from discrim_learn.errors import InputError
 from discrim_learn.events.matrices import slices
 from discrim_learn.fitting.group_results import GroupLearners
+from discrim_learn.fitting.line import Regression, regress
 from discrim_learn.fitting.observed import Observed
 from discrim_learn.fitting.parameters import Bounds, Space, beside_rule, make_space
-from discrim_learn.fitting.responses import LEANINGS, Rating, ResponseRule, with_defaults
+from discrim_learn.fitting.responses import LEANINGS, ResponseRule, with_defaults
 from discrim_learn.fitting.search import stencil
 from discrim_learn.fitting.sessions import Sessions
 from discrim_learn.rules.values import Varied, split_key
@@ -56,21 +58,53 @@ class Likelihood:
             of_response[name] = of_rule.pop(name, np.full(len(points), value))
         return of_rule, of_response
 
+    @cached_property
+    def is_solvable(self) -> np.ndarray:
+        """Whether each key has a closed form, as those of a rating's line do."""
+        names = () if self.response.is_choice else self.fixed
+        return np.array([key in names for key in self.space.keys], bool)
+
     def cost(self, who: np.ndarray, points: np.ndarray) -> np.ndarray:
         """The negative log likelihood, which is infinite where the weights blow up."""
         costs = self._scores(self.response.cost, who, points)
         return np.where(np.isnan(costs), np.inf, costs)
 
-    def improved(self, who: np.ndarray, points: np.ndarray, movable: np.ndarray) -> np.ndarray:
-        """Guesses with a rating's line fitted to each, since a random line would hide good ones."""
-        keys = self.space.keys
-        places = [place for place in np.flatnonzero(movable) if keys[place] in self.fixed]
-        if not (isinstance(self.response, Rating) and places):
+    def least_cost(self, who: np.ndarray, points: np.ndarray, solved: np.ndarray) -> np.ndarray:
+        """The cost with the best values of the `solved` keys, whatever the points have for them."""
+        if not solved.any():
+            return self.cost(who, points)
+        costs = self._regressed(lambda line, _: line.cost(), who, points, solved)
+        return np.where(np.isnan(costs), np.inf, costs)
+
+    def completed(self, who: np.ndarray, points: np.ndarray, solved: np.ndarray) -> np.ndarray:
+        """The points with the best values of the `solved` keys."""
+        if not solved.any():
             return points
-        best_line = partial(self.response.regressed, free=[keys[place] for place in places])
-        values = self.space.values(points)
-        values[:, places] = self._scores(best_line, who, points)
+
+        def best_values(line: Regression, _: np.ndarray) -> np.ndarray:
+            best = line.best()
+            return np.column_stack([best[key] for key in compress(self.space.keys, solved)])
+
+        values = np.full(points.shape, np.nan)
+        values[:, solved] = self._regressed(best_values, who, points, solved)
         return np.where(np.isnan(values), points, self.space.points(values))
+
+    def reaches(
+        self, who: np.ndarray, points: np.ndarray, axes: np.ndarray, ceilings: np.ndarray
+    ) -> np.ndarray:
+        """For each member, its least cost, and then how far down and up each of the `axes` can go.
+
+        The axes are the intercept or the slope. Only the line moves, and the cost must stay under
+        the participant's ceiling.
+        """
+
+        def cost_and_ends(line: Regression, who: np.ndarray) -> np.ndarray:
+            ends = line.ends(ceilings[who])
+            return np.vstack([line.cost(), *(ends[self.space.keys[axis]] for axis in axes)]).T
+
+        table = self._regressed(cost_and_ends, who, points, self.is_solvable)
+        table[np.isnan(table[:, 0]), 0] = np.inf
+        return table
 
     def information(self, who: np.ndarray, points: np.ndarray) -> np.ndarray:
         """The Fisher information of each member, as (member, key, key)."""
@@ -103,6 +137,26 @@ class Likelihood:
         if participant is None or is_shared[self.space.keys.index("sd")]:
             return DegreesOfFreedom(counts.sum(), residual.sum())
         return DegreesOfFreedom(counts[participant], residual[participant])
+
+    def _regressed(
+        self,
+        read: Callable[[Regression, np.ndarray], np.ndarray],
+        who: np.ndarray,
+        points: np.ndarray,
+        solved: np.ndarray,
+    ) -> np.ndarray:
+        """`_scores` that are `read` from regressions, in which only the `solved` keys can move."""
+        space = self.space
+
+        def score(
+            activations: np.ndarray, who: np.ndarray, observed: Observed, parameters: Varied
+        ) -> np.ndarray:
+            limits = {name: (values, values) for name, values in parameters.items()}
+            for axis in np.flatnonzero(solved):
+                limits[space.keys[axis]] = (space.low[axis], space.high[axis])
+            return read(regress(activations, who, observed, limits), who)
+
+        return self._scores(score, who, points)
 
     def _scores(self, score: Score, who: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Let the members learn, and score each one. The score is NaN where the weights blow up."""

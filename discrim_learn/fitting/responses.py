@@ -6,7 +6,7 @@ member. A cost is a negative log likelihood.
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from discrim_learn._support.threads import run_jobs, thread_count
 from discrim_learn.errors import InputError, one_of
 from discrim_learn.events.labels import Labels
 from discrim_learn.events.matrices import slices
+from discrim_learn.fitting.line import normal_cost
 from discrim_learn.fitting.observed import Menu, Observed, Options, choice_options, rated_outcome
 from discrim_learn.fitting.trials import Trials
 from discrim_learn.prediction.choice import choice_costs, leaning_choice_costs, option_probabilities
@@ -166,7 +167,7 @@ class Rating:
         """Each member's cost."""
         errors = _mean_ratings(activations, parameters) - observed.values[who, :, 0]
         squares = (observed.weight[who] * errors**2).sum(axis=1)
-        return _normal_cost(squares, observed.count[who], parameters["sd"])
+        return normal_cost(squares, observed.count[who], parameters["sd"])
 
     def guessing_cost(self, observed: Observed, pooled: bool) -> np.ndarray:
         """Each participant's cost if the rating varies around a constant: theirs, or everyone's."""
@@ -175,7 +176,7 @@ class Rating:
         squares = (ratings - np.average(ratings, axis, observed.weight, keepdims=True)) ** 2
         least_sd, _ = self.declared(observed)["sd"].bounds
         sd = np.sqrt(np.average(squares, axis, observed.weight)).clip(least_sd)
-        return _normal_cost((observed.weight * squares).sum(axis=1), observed.count, sd)
+        return normal_cost((observed.weight * squares).sum(axis=1), observed.count, sd)
 
     def features(
         self, activations: np.ndarray, who: np.ndarray, observed: Observed, parameters: Varied
@@ -191,33 +192,6 @@ class Rating:
     ) -> np.ndarray:
         """A rating for each member and trial."""
         return random.normal(expected[..., 0], parameters["sd"][:, None])
-
-    def regressed(
-        self,
-        activations: np.ndarray,
-        who: np.ndarray,
-        observed: Observed,
-        parameters: Varied,
-        free: Collection[str],
-    ) -> np.ndarray:
-        """By least squares, the best values of the `free` parameters, as (member, parameter)."""
-        x = activations.mean(axis=1)[..., 0]
-        y = observed.values[who, :, 0]
-        weight = observed.weight[who] / observed.count[who, None]
-
-        def mean(values: np.ndarray) -> np.ndarray:
-            return (weight * values).sum(axis=1)
-
-        intercept = parameters["intercept"]
-        slope = parameters["slope"]
-        if "slope" in free:
-            centred = x - mean(x)[:, None] if "intercept" in free else x
-            slope = mean(centred * (y - intercept[:, None])) / (mean(centred**2) + 1e-20)
-        if "intercept" in free:
-            intercept = mean(y) - slope * mean(x)
-        sd = np.sqrt(mean((y - intercept[:, None] - slope[:, None] * x) ** 2))
-        best = {"intercept": intercept, "slope": slope, "sd": sd}
-        return np.column_stack([best[name] for name in free])
 
 
 ResponseRule = Choice | Rating
@@ -299,7 +273,3 @@ def _mean_ratings(activations: np.ndarray, parameters: Varied) -> np.ndarray:
     """The expected ratings, as (member, trial)."""
     ratings = _by_member(parameters["intercept"]) + _by_member(parameters["slope"]) * activations
     return ratings.mean(axis=1)[..., 0]
-
-
-def _normal_cost(squares: np.ndarray, count: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    return squares / (2 * sd**2) + count * np.log(sd * math.sqrt(2 * math.pi))

@@ -1,4 +1,4 @@
-"""The lowest point of a cost on the unit cube, by SciPy's optimisers, many of them at once.
+"""The lowest point of a cost on the unit cube, by many optimisers at once.
 
 Nothing here knows of learning. SciPy's optimisers call their function for one guess at a time, and
 a batch of guesses is far cheaper. So `in_lockstep` runs each optimiser in a greenlet, which pauses
@@ -6,9 +6,9 @@ at that call until every other optimiser has made its guess too.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -24,7 +24,14 @@ ROUGH = 2e-3  # A larger fourth difference of the cost is a kink or a jump.
 WAY = np.linspace(0, 1, 8)[:, None]  # Where a hill is looked for between two points.
 HUGE = 1e100  # This stands in for an infinite cost where costs are subtracted.
 ATTEMPTS = 3
+CELLS = 24  # Along each axis, for choosing points that lie apart.
+NICHES = 4  # How many valleys of a rough cost get a population of their own.
 GENERATIONS = 300
+CROSSOVER = 0.9  # The chance that a child takes a coordinate from the mutant.
+SURVEY = 10  # A rough cost is surveyed at 2 ** SURVEY points.
+MARGIN = 0.03  # This share of them lies on each face of the cube.
+# A jump can lie on a bound: at a rate of exactly 1, an error is exactly 0.
+NEAR_BOUNDS = np.array([0, 1e-6, 1 - 1e-6, 1])
 
 Cost = Callable[[np.ndarray], np.ndarray]  # From points, one to a row, to their costs.
 BatchCost = Callable[[np.ndarray, np.ndarray], np.ndarray]  # The same, given whose each point is.
@@ -154,23 +161,49 @@ def search(surface: Surface, starts: int, seed: int, *, thorough: bool = True) -
     surface.is_rough = any(is_rough(surface, end.point) for end in contenders)
     if best.converged and not surface.is_rough:
         return best
-    population = np.vstack([*(end.point for end in ends), spread_out(surface)])
-    evolved = evolve(surface, population, seed, tolerance=0.005)
+    surface(_survey(points.shape[1], seed))
+    converged = evolve(lambda _, points: surface(points), _populations(surface), seed, 0.002)
     points, _ = surface.seen()
     polished = descend(surface, points[0])
-    return Minimum(polished.point, polished.cost, evolved.converged)
+    return Minimum(polished.point, polished.cost, bool(converged[0]))
+
+
+@lru_cache(maxsize=4)
+def _survey(coordinates: int, seed: int) -> np.ndarray:
+    """Points that fill the cube closely. Some lie on its faces, as the best often does."""
+    points = qmc.Sobol(coordinates, rng=seed + 1).random_base2(SURVEY)
+    near_corners = np.unique(NEAR_BOUNDS[(points[:128] * len(NEAR_BOUNDS)).astype(int)], axis=0)
+    return np.vstack([near_corners, ((points - MARGIN) / (1 - 2 * MARGIN)).clip(0, 1)])
+
+
+def _populations(surface: Surface) -> np.ndarray:
+    """One population from all over the cube, and one from around each of its best members.
+
+    The first alone would gather in the broadest valley, and a narrow one may be deeper.
+    """
+    points, costs = surface.seen()
+    overall = spread_out(points, costs)
+    populations = [overall]
+    for centre in _apart(overall, NICHES, 2 / CELLS):
+        distances = abs(points - centre).max(axis=1)
+        populations.append(spread_out(points, distances, 4 * CELLS))
+    return np.array(populations)
+
+
+def _apart(points: np.ndarray, count: int, distance: float) -> Iterator[np.ndarray]:
+    """The first few points that differ by this distance in some coordinate."""
+    for _ in range(count):
+        if len(points):
+            yield points[0]
+            points = points[abs(points - points[0]).max(axis=1) >= distance]
 
 
 def _descents(cost: Cost, candidates: np.ndarray, starts: int) -> list[Minimum]:
     """Descend from the first few candidates that lie apart, except into a known valley."""
     ends: list[Minimum] = []
-    for _ in range(starts):
-        start = candidates[0]
+    for start in _apart(candidates, starts, APART):
         if not any(end.converged and _falls(cost, start, end.point) for end in ends):
             ends.append(descend(cost, start))
-        candidates = candidates[abs(candidates - start).max(axis=1) >= APART]
-        if not len(candidates):
-            break
     return ends
 
 
@@ -254,30 +287,55 @@ def is_rough(cost: Cost, point: np.ndarray) -> bool:
     return bool(np.isinf(costs).any() or abs(np.diff(costs, 4)).max() > ROUGH)
 
 
-def spread_out(surface: Surface) -> np.ndarray:
-    """A population for `evolve`: the best point seen in each of the best cells of a grid."""
-    points, _ = surface.seen()
-    cells = (points * 12).astype(int)
-    _, best_of_cell = np.unique(cells, axis=0, return_index=True)
-    size = 20 + 10 * points.shape[1]
-    return points[np.sort(best_of_cell)[:size]]
+def spread_out(points: np.ndarray, costs: np.ndarray, divisions: int = CELLS) -> np.ndarray:
+    """A population for `evolve`: the best point in each of the best cells of a grid."""
+    coordinates = points.shape[1]
+    points = points[np.argsort(costs, kind="stable")]
+    cells = (points * divisions).astype(np.uint8, order="C").view(f"S{coordinates}")
+    _, best_of_cell = np.unique(cells, return_index=True)
+    size = 10 + 10 * coordinates
+    return np.resize(points[np.sort(best_of_cell)[:size]], (size, coordinates))
 
 
-def evolve(cost: Cost, population: np.ndarray, seed: int, tolerance: float) -> Minimum:
-    """Differential evolution, until the population's costs agree within the tolerance."""
-    size, coordinates = population.shape
-    result = optimize.differential_evolution(
-        lambda points: cost(points.T.copy()).clip(max=HUGE),
-        [(0, 1)] * coordinates,
-        strategy="randtobest1bin",
-        init=np.resize(population, (max(5, size), coordinates)),  # SciPy needs five or more.
-        maxiter=GENERATIONS,
-        tol=0,
-        atol=tolerance,
-        recombination=0.9,
-        rng=seed,
-        polish=False,
-        vectorized=True,
-        updating="deferred",
-    )
-    return Minimum(result.x, result.fun, result.success)
+def evolve(cost: BatchCost, populations: np.ndarray, seed: int, tolerance: float) -> np.ndarray:
+    """Differential evolution of populations, by (population, member, coordinate), side by side.
+
+    `cost` is told each point's population, and must remember what is wanted of the points. The
+    result says whether each population's costs came to agree within the tolerance.
+
+    This is SciPy's "randtobest1bin". SciPy takes one population at a time, and is slower at
+    breeding a generation than a learner is at trying it.
+    """
+    random = np.random.default_rng(seed)
+    count, size, coordinates = populations.shape
+    live = np.arange(count)
+
+    def costs_of(points: np.ndarray) -> np.ndarray:
+        costs = cost(live.repeat(size), points.reshape(-1, coordinates))
+        return costs.reshape(-1, size).clip(max=HUGE)
+
+    costs = costs_of(populations)
+    for _ in range(GENERATIONS):
+        children = _children(populations, costs, random)
+        of_children = costs_of(children)
+        populations = np.where((of_children <= costs)[..., None], children, populations)
+        costs = np.minimum(costs, of_children)
+        goes_on = costs.std(axis=1) > tolerance
+        live = live[goes_on]
+        populations = populations[goes_on]
+        costs = costs[goes_on]
+        if not len(live):
+            break
+    return ~np.isin(np.arange(count), live)
+
+
+def _children(
+    populations: np.ndarray, costs: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """For each member, another that is moved toward the best, and by a difference of two more."""
+    count, size, _ = populations.shape
+    best = populations[np.arange(count), costs.argmin(axis=1), None]
+    base, first, second = (populations[:, random.permutation(size)] for _ in range(3))
+    mutants = base + random.uniform(0.5, 1) * (best - base + first - second)
+    is_crossed = random.random(populations.shape) < CROSSOVER
+    return np.where(is_crossed, mutants.clip(0, 1), populations)

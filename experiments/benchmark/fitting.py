@@ -5,6 +5,7 @@ Each participant makes 200 choices between two outcomes, for two cues whose odds
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ import pandas as pd
 from scipy.optimize import minimize
 
 import discrim_learn as dl
+from experiments.benchmark import releases
+from experiments.benchmark.inputs import Inputs
 from experiments.benchmark.ratios import Ratio
 from experiments.benchmark.timing import timed
 
@@ -67,6 +70,60 @@ def _cost(parameters: np.ndarray, X: np.ndarray, T: np.ndarray, chosen: np.ndarr
     return (np.logaddexp.reduce(scaled, axis=1) - scaled[np.arange(len(T)), chosen]).sum()
 
 
+def ratings(inputs: Inputs, participants: int = 100) -> Iterator[Ratio]:
+    """Ratings against as many choices. Each fitted line is checked against NumPy's regression."""
+    random = np.random.default_rng(0)
+    alpha = random.uniform(0.05, 0.6, participants)
+    noise = random.uniform(0.15, 0.6, participants)
+    linear = {"response": "linear", "outcome": "x"}
+    simulate = partial(dl.simulate_responses, dl.design(DESIGN), RULE, participants=participants)
+    chosen = simulate({"alpha": alpha, "temperature": noise}, seed=0)
+    rated = simulate({"alpha": alpha, "sd": noise}, seed=0, **linear)
+    for name, how in [
+        ("ratings", {"interval": None, "equilibrium": False}),
+        ("ratings with intervals", {}),
+    ]:
+        fit_to = partial(dl.fit, rule=RULE, free="alpha", seed=0, **how)
+        theirs, _ = timed(partial(fit_to, chosen), repeats=5)
+        ours, fit = timed(partial(fit_to, rated, **linear), repeats=5)
+        pairs = zip(fit["prediction"].values[..., 0], fit["observed"].values[..., 0], strict=True)
+        lines = np.array([np.polyfit(x, y, 1) for x, y in pairs])
+        difference = abs(lines - np.column_stack([fit["slope"], fit["intercept"]])).max()
+        yield Ratio(name, "as many choices", (ours, theirs), difference=float(difference))
+
+
+FEAR_SCRIPT = """
+import sys, warnings
+import numpy as np, pandas as pd
+import discrim_learn as dl
+
+warnings.simplefilter("ignore")
+log = pd.read_csv(sys.argv[1])
+trials = pd.DataFrame({"Participant": log["Subject"], "Cues": log["CS"], "Response": log["SCR"]})
+trials["Outcomes"] = np.where(log["US"], "US", "")
+rule = dl.PearceHall(alpha=1, salience=1)
+dl.fit(trials, rule, response="linear", interval=None)  # Neither side is timed while it compiles.
+
+def work():
+    fit = dl.fit(trials, rule, ["beta1", "gamma"], response="linear", seed=1)
+    return fit["log_likelihood"].values
+"""
+
+
+def pearce_hall(inputs: Inputs) -> Iterator[Ratio | str]:
+    """A likelihood with jumps. Either search may miss the best point, but ours must do no worse."""
+
+    def shortfall(ours: np.ndarray, theirs: np.ndarray) -> float:
+        return float((theirs - ours - SAME_LIKELIHOOD).clip(0).max())
+
+    if inputs.fear is None:
+        yield "pearce-hall: left out, since it needs --fear"
+        return
+    yield releases.race(
+        "pearce-hall", releases.SECOND, inputs, FEAR_SCRIPT, inputs.fear, compare=shortfall
+    )
+
+
 # For each case: the rule, its rate, other arguments of `recover`, and how many studies to run.
 PEARCE_HALL = dl.PearceHall(alpha=1, salience=1)
 CASES = {
@@ -92,4 +149,9 @@ def coverage(inputs: Any, cases: tuple[str, ...] = tuple(CASES)) -> Iterator[str
         yield f"coverage, {case}: {listing}; {studies} × {how['participants']} participants"
 
 
-MEASUREMENTS = {"fit": speed, "fit-coverage": coverage}
+MEASUREMENTS = {
+    "fit": speed,
+    "ratings": ratings,
+    "pearce-hall": pearce_hall,
+    "fit-coverage": coverage,
+}

@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import tarfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,18 @@ print(seconds, peak)
 """
 
 
-def race(name: str, commit: str, inputs: Inputs, script: str, *arguments: object) -> Ratio:
+def _largest_difference(ours: np.ndarray, theirs: np.ndarray) -> float:
+    return float(abs(ours - theirs).max())
+
+
+def race(
+    name: str,
+    commit: str,
+    inputs: Inputs,
+    script: str,
+    *arguments: object,
+    compare: Callable[[np.ndarray, np.ndarray], float] = _largest_difference,
+) -> Ratio:
     """Time the script's function `work`, which returns an array. `arguments` are its argv."""
     saved = inputs.folder / "result.npy"
     timing = Path(__file__).with_name("timing.py")
@@ -40,7 +52,7 @@ def race(name: str, commit: str, inputs: Inputs, script: str, *arguments: object
 
     ours, our_peak, result = run(ROOT)
     theirs, their_peak, their_result = run(_unpacked(commit, inputs))
-    difference = float(abs(result - their_result).max())
+    difference = compare(result, their_result)
     return Ratio(name, f"release {commit}", (ours, theirs), (our_peak, their_peak), difference)
 
 
