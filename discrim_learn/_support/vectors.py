@@ -80,13 +80,15 @@ def store(_: object, panel: types.Array, row: types.Integer, lanes: Lanes) -> De
 def add(_: object, panel: types.Array, row: types.Integer, lanes: Lanes) -> Definition:
     """This goes a line at a time, because loading the whole row would use up the registers."""
 
-    def generate(context: Context, builder: ir.IRBuilder, _: Signature, args: Arguments) -> None:
+    def generate(context: Context, builder: ir.IRBuilder, _: Signature, args: Arguments) -> object:
+        sums = []
         for line, address in enumerate(_addresses(context, builder, panel, lanes, args)):
             stored = builder.load(address, align=4)
-            added = builder.extract_value(args[2], line)
-            builder.store(builder.fadd(stored, added, flags=FUSED), address, align=4)
+            sums.append(builder.fadd(stored, builder.extract_value(args[2], line), flags=FUSED))
+            builder.store(sums[-1], address, align=4)
+        return cgutils.pack_array(builder, sums)
 
-    return types.none(panel, types.uintp, lanes), generate
+    return lanes(panel, types.uintp, lanes), generate
 
 
 @intrinsic

@@ -33,11 +33,12 @@ def store(panel: np.ndarray, row: int, lanes: np.ndarray) -> None:
         stored[lane] = lanes[lane]
 
 
-def add(panel: np.ndarray, row: int, lanes: np.ndarray) -> None:
-    """panel[row] += lanes."""
+def add(panel: np.ndarray, row: int, lanes: np.ndarray) -> np.ndarray:
+    """panel[row] += lanes, and give the sum."""
     stored = panel.reshape(-1, len(lanes))[row]
     for lane in range(len(lanes)):
         stored[lane] += lanes[lane]
+    return stored.copy()
 
 
 def broadcast(number: float, like: np.ndarray) -> np.ndarray:

@@ -80,13 +80,13 @@ def find_spells(stretch: Stretch, span: slice) -> tuple[Spells, np.ndarray]:
     spells = Spells(
         np.empty((len(order), CUE_COUNT + 1), np.uint32),
         np.empty(most, columns.dtype),
-        np.empty(most, np.uint8),
+        np.zeros(most, np.uint8),
         rows.rates.largest * rows.shared_alpha,
         stretch.slowing(span.start),
     )
     seen, coming, entry = np.full((3, cues + len(rows.events.outcomes)), -1)
     _list_spells(spells, starts, columns, order, seen, coming, entry)
-    used = slice(spells.trials[-1, STOP])
+    used = slice(spells.trials[-1, STOP] + 1)  # The kernel looks at the first end, even of none.
     spells = spells._replace(columns=spells.columns[used].copy(), began=spells.began[used].copy())
     return spells, seen[:cues] + 1
 
@@ -152,15 +152,18 @@ def learn_spells(panel: np.ndarray, spells: Spells, sums: np.ndarray, lines: Lin
             keep_rolled()
             total = total + load(panel, columns[k], lines)
         step = -slowed(rate, slowing, trial)
-        store(sums, place, load(sums, place + 1, lines) + total * broadcast(step, zero))
+        effects = load(sums, place + 1, lines) + total * broadcast(step, zero)
+        store(sums, place, effects)
         total = total * broadcast(1 + step * bounds[CUE_COUNT], zero)
+        # Spells that end together mostly began together, so their effects can stay in registers.
+        since = began[bounds[ENDING_CUES]]
+        effects = effects - load(sums, since + 1, lines)
         for k in range(bounds[ENDING_CUES], bounds[ENDING_OUTCOMES]):
             keep_rolled()
-            effects = load(sums, place, lines) - load(sums, began[k] + 1, lines)
-            row = load(panel, columns[k], lines) + effects
-            store(panel, columns[k], row)
-            total = total - row
+            if began[k] != since:
+                since = began[k]
+                effects = load(sums, place, lines) - load(sums, since + 1, lines)
+            total = total - add(panel, columns[k], effects)
         for k in range(bounds[ENDING_OUTCOMES], bounds[STOP]):
             keep_rolled()
-            effects = load(sums, place, lines) - load(sums, began[k] + 1, lines)
-            add(panel, columns[k], effects)
+            add(panel, columns[k], load(sums, place, lines) - load(sums, began[k] + 1, lines))
