@@ -8,7 +8,8 @@ give the same result for a block of trials much faster. Trial i then adds the ou
 moves[i] and its error, where moves[i] is its cues times α times the rate.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -94,8 +95,11 @@ def answer_and_learn(
     outcomes: sparse.csr_array,
     pace: np.ndarray,
     questions: Questions,
-) -> np.ndarray:
-    """Learn a block of trials, and return each question times the weights that its trial met."""
+) -> Callable[[], np.ndarray]:
+    """Learn a block of trials. The result gives each question times the weights that its trial met.
+
+    That may be most of the work, which another thread can then do while the weights learn on.
+    """
     if rates.uniform:
         moves = cues * np.outer(rates.largest * pace, rates.alpha)
         return _answer_and_learn_block(weights, cues, moves, outcomes, rates.lambda_, questions)
@@ -103,7 +107,7 @@ def answer_and_learn(
     for before in learn_one_by_one(weights, rates, cues, outcomes.toarray(), pace):
         is_due = questions.trials == before.trial
         answers[is_due] = questions.cues[is_due] @ weights
-    return answers
+    return lambda: answers
 
 
 def _answer_and_learn_block(
@@ -113,7 +117,7 @@ def _answer_and_learn_block(
     outcomes: sparse.csr_array,
     lambda_: np.ndarray,
     questions: Questions,
-) -> np.ndarray:
+) -> Callable[[], np.ndarray]:
     """`learn_block` with its products reordered for many sparse outcomes, and with the answers.
 
     With the cues X, the weights W and the targets T, the errors are unmix (T − X W). So the weights
@@ -121,24 +125,30 @@ def _answer_and_learn_block(
     are never written out. Column-major weights are fastest, since T touches few of their columns.
     """
     if not moves.any():
-        return questions.cues @ weights
+        unchanged = questions.cues @ weights
+        return lambda: unchanged
     trial_count, cue_count = cues.shape
     unmix = _allow_for_earlier_trials(cues, moves, np.eye(trial_count))
     used = np.unique(outcomes.indices)
     targets = scaled(outcomes[:, used], columns=lambda_[used])
 
-    # Each answer gains `to_answers` times T − X W, from the trials before its question.
-    is_earlier = np.arange(trial_count) < questions.trials[:, None]
-    to_answers = np.where(is_earlier, questions.cues @ moves.T, 0) @ unmix
-    answers = np.empty((len(to_answers), weights.shape[1]), order="F")
-    np.matmul(questions.cues - to_answers @ cues, weights, out=answers)
-    answers[:, used] += to_answers @ targets
+    def answer(start: np.ndarray) -> np.ndarray:
+        """Each answer gains `to_answers` times T − X W, from the trials before its question."""
+        is_earlier = np.arange(trial_count) < questions.trials[:, None]
+        to_answers = np.where(is_earlier, questions.cues @ moves.T, 0) @ unmix
+        answers = np.empty((len(to_answers), start.shape[1]), order="F")
+        np.matmul(questions.cues - to_answers @ cues, start, out=answers)
+        answers[:, used] += to_answers @ targets
+        return answers
 
     # Likewise the weights gain `to_weights` times T − X W, from all the trials.
     to_weights = moves.T @ unmix
-    if cue_count <= 2 * trial_count:  # This chooses the cheaper order of the same product.
-        weights -= np.matmul(to_weights @ cues, weights, out=np.empty_like(weights))
-    else:
-        weights -= np.matmul(to_weights, cues @ weights, out=np.empty_like(weights))
+    if cue_count <= 2 * trial_count:  # This order of the product is cheaper, and a copy is small.
+        start = weights.copy(order="K")
+        np.matmul(np.eye(cue_count) - to_weights @ cues, start, out=weights)
+        weights[:, used] += to_weights @ targets
+        return partial(answer, start)
+    answers = answer(weights)
+    weights -= np.matmul(to_weights, cues @ weights, out=np.empty_like(weights))
     weights[:, used] += to_weights @ targets
-    return answers
+    return lambda: answers

@@ -17,7 +17,7 @@ from discrim_learn.prediction.rivals import Lexicon
 
 Result = TypeVar("Result")
 
-BLOCK_CELLS = 2**21  # The most numbers in any array of a block of words.
+BLOCK_CELLS = 2**22  # The most numbers in any array of a block of words.
 TIE = 1e-9  # Relative differences below this are rounding, and so a tie.
 MANY_CELLS = 2**20  # Dense meanings with more numbers than this are first compared in float32.
 

@@ -62,9 +62,9 @@ def test_each_question_meets_the_weights_from_before_its_trial(trials, absent, s
     expected = history(weights, rates, cues, outcomes, speed * pace)
     rng = np.random.default_rng(0)
     questions = stepwise.Questions(rng.normal(size=(30, CUES)), rng.integers(0, trials, 30))
-    answers = stepwise.answer_and_learn(
+    answer = stepwise.answer_and_learn(
         weights, rates, cues, sparse.csr_array(outcomes), speed * pace, questions
     )
     by_definition = np.einsum("qc,qco->qo", questions.cues, expected[questions.trials])
-    np.testing.assert_allclose(answers, by_definition, atol=1e-12)
+    np.testing.assert_allclose(answer(), by_definition, atol=1e-12)
     np.testing.assert_allclose(weights, expected[-1], atol=1e-12)

@@ -1,6 +1,6 @@
 """One participant goes through the trials, a block at a time, measuring and then learning."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class _Block(NamedTuple):
 
     trials: slice
     evidence: Evidence
-    meant: np.ndarray  # What each stimulus is taken to mean.
+    ask_G: Callable[[], None] | None  # This fills in the costly part of G's evidence.
 
 
 class Session:
@@ -67,39 +67,35 @@ class Session:
     def run(self, *, overlap: bool = False) -> Iterator[float]:
         """Yield each block's share of the trials. The weights exist only while this runs.
 
-        With `overlap`, F and G each learn their next block in a thread, while this one is measured.
+        With `overlap`, three threads each have a block: one learns, one asks G and one measures.
         """
         measures = [MEASURES[name] for name in self.experiment.measures]
         ahead = _made_ahead if overlap else iter
-        blocks = ahead(self._learn_F())
-        if self.experiment.G is not None:
-            blocks = ahead(self._learn_G(self.experiment.G, blocks))
-        for trials, evidence, _ in blocks:
+        blocks = ahead(self._learn())
+        for trials, evidence, _ in ahead(map(_with_answers, blocks)):
             with np.errstate(over="ignore", invalid="ignore"):  # Divergence is reported later.
                 self.result.values[:, trials] = [measure.of(evidence) for measure in measures]
             yield len(evidence.target) / len(self.stimuli)
 
-    def _learn_F(self) -> Iterator[_Block]:
-        """Yield each block, with the evidence that F gives."""
+    def _learn(self) -> Iterator[_Block]:
+        """Learn F, and G if it is needed, and yield the evidence of each block."""
         experiment = self.experiment
         F = experiment.F.weights.copy()
+        G = None
+        if experiment.G is not None:
+            G = GrowingMapping(experiment.G, experiment.forms[self.stimuli], self.is_learned)
+
         widest = max(*experiment.meanings.rows.shape, 2 * experiment.forms.shape[1])
         for trials in slices(len(self.stimuli), min(TRIALS_PER_BLOCK, BLOCK_CELLS / widest)):
             evidence = self._blank_evidence(trials)
             with np.errstate(over="ignore", invalid="ignore"):
                 meant = self._listen(F, trials, evidence)
-            yield _Block(trials, evidence, meant)
-        self._note_growth("F", F, experiment.F, experiment.meanings.rows)
+                ask_G = None if G is None else self._speak(G, trials, meant, evidence)
+            yield _Block(trials, evidence, ask_G)
 
-    def _learn_G(self, start: StartingMapping, blocks: Iterator[_Block]) -> Iterator[_Block]:
-        """Yield the same blocks, with the evidence that G gives too."""
-        forms = self.experiment.forms
-        G = GrowingMapping(start, forms[self.stimuli], self.is_learned)
-        for block in blocks:
-            with np.errstate(over="ignore", invalid="ignore"):
-                self._speak(G, block.trials, block.meant, block.evidence)
-            yield block
-        self._note_growth("G", G.weights, start, forms)
+        self._note_growth("F", F, experiment.F, experiment.meanings.rows)
+        if G is not None:
+            self._note_growth("G", G.weights, G.start, experiment.forms)
 
     def _blank_evidence(self, trials: slice) -> Evidence:
         """The evidence of these trials, with 0 for the vectors that F is to fill in."""
@@ -150,8 +146,8 @@ class Session:
 
     def _speak(
         self, G: "GrowingMapping", trials: slice, meant: np.ndarray, evidence: Evidence
-    ) -> None:
-        """Learn G from what the stimuli are taken to mean, and fill in its evidence."""
+    ) -> Callable[[], None]:
+        """Learn G from what the stimuli are taken to mean. The result completes its evidence."""
         experiment = self.experiment
         stimuli = self.stimuli[trials]
         pace = G.start.pace(self.ages[trials], self.is_learned[trials])
@@ -169,18 +165,21 @@ class Session:
             trials=np.append(supported, fed_back),
         )
         rates = G.rates.for_outcomes(slice(width))
-        answers = answer_and_learn(G.weights[:, :width], rates, meant, forms, pace, questions)
+        answer = answer_and_learn(G.weights[:, :width], rates, meant, forms, pace, questions)
         self.result.strains["G"].note_trials(meant, G.start.rates, pace)
 
-        evidence.support = answers[: len(supported)]
         evidence.supported = supported
-        evidence.feedback = answers[len(supported) :]
         evidence.last_ngram = pd.Index(ngrams).get_indexer(experiment.last_ngrams[stimuli])
         # As in `word_measures`, a form is judged on the n-grams that G has at the time.
         evidence.ngram_counts = G.widths[trials]
         width_at_each_cell = np.repeat(G.widths[trials], np.diff(forms.indptr))
         forms.data[forms.indices >= width_at_each_cell] = 0
         evidence.forms = forms
+
+        def ask_G() -> None:
+            evidence.support, evidence.feedback = np.split(answer(), [len(supported)])
+
+        return ask_G
 
     def _note_growth(
         self, name: str, weights: np.ndarray, start: StartingMapping, outcomes: Matrix
@@ -219,6 +218,14 @@ class GrowingMapping:
         self.widths = starting_width + np.searchsorted(arrivals, np.arange(len(is_learned) + 1))
         self.weights = np.asfortranarray(np.pad(start.weights, [(0, 0), (0, len(new_ngrams))]))
         self.rates = start.rates.for_outcomes(self.ngrams)
+
+
+def _with_answers(block: _Block) -> _Block:
+    """The block with all its evidence, and without the copy of G that it was holding for that."""
+    if block.ask_G is not None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            block.ask_G()
+    return block._replace(ask_G=None)
 
 
 def _made_ahead(blocks: Iterator[_Block]) -> Iterator[_Block]:
