@@ -306,7 +306,7 @@ def line_intervals(
     if surface.is_rough:
         _breed(lambda points: shortfalls(reaches(points)), sample, so_far, open_ends, seed)
     else:
-        for end in open_ends:
+        for end in open_ends.tolist():
             start = sample[so_far[:, end].argmin()]
             descend(partial(shortfall_of, end), start, slope=0.003)
     return (signs * furthest).reshape(-1, 2)
