@@ -39,6 +39,7 @@ from discrim_learn.fitting.search import (
 
 AT_ONCE = 128  # How many participants are estimated in lockstep.
 GAIN = 0.01  # A smaller gain in log likelihood is not worth searching again for.
+FEWEST_RUNS = 50  # A search for a rule's parameter runs each participant about this often, or more.
 INTERVAL_ATTEMPTS = 3
 ROUNDS = 8  # The most turns between the personal and the shared parameters.
 
@@ -66,6 +67,9 @@ def estimate(
     likelihood: Likelihood, who: np.ndarray, effort: Effort, report: Progress
 ) -> Estimates:
     """Fit `who`, which must be everyone if a parameter is shared. `report` counts participants."""
+    learners_keys = set(likelihood.space.keys) - set(likelihood.fixed)
+    if learners_keys:
+        likelihood.learners.expect_runs(FEWEST_RUNS)
     if likelihood.space.is_shared.any():
         return _estimate_together(likelihood, effort, report)
     blocks = slices(len(who), AT_ONCE)

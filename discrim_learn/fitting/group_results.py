@@ -74,6 +74,10 @@ class GroupLearners:
             teaches = trials.teaches[trials.rows[index * count]]
             self._trial_of_row[rows_as_met] = np.flatnonzero(~teaches)
 
+    def expect_runs(self, runs: int) -> None:
+        """See `Sessions.expect_runs`."""
+        self._sessions.expect_runs(runs)
+
     def activations(
         self, who: np.ndarray, varied: Varied, until: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from discrim_learn.events.weights import Weights
 from discrim_learn.fitting.cohorts import Cohort, make_cohorts
 from discrim_learn.fitting.targets import Targets, targets_of, warn_of_unsuited_targets
 from discrim_learn.fitting.trials import LabelsMet, Trials
+from discrim_learn.incremental.binding import expect
 from discrim_learn.incremental.choosing import Feedback, drive_by_choices
 from discrim_learn.incremental.driver import Batch, drive
 from discrim_learn.incremental.learners import pass_on_caution
@@ -111,6 +112,10 @@ class Sessions:
                 require_level_start(self.problem.rule)
             return varied[INITIAL]
         return None if self._level is None else np.full(count, self._level)
+
+    def expect_runs(self, runs: int) -> None:
+        """Say that everyone will be run so often, which may be worth compiling a user's step."""
+        expect(self.problem.rule, runs * int(self.lengths.sum()))
 
     def activations(
         self, who: np.ndarray, varied: Varied, until: np.ndarray | None = None

@@ -68,6 +68,12 @@ def bound_loop(rule: Rule, trials: int, example: Callable[[], tuple[object, ...]
         return _built_in_loops[kind, kind.step]
 
 
+def expect(rule: Rule, trials: int) -> None:
+    """Count trials that are to come in many small batches towards compiling a user's step."""
+    with _compiling:
+        _histories[type(rule)].trials_in_python += trials
+
+
 def is_built_in(rule: type[Rule]) -> bool:
     """Whether the code to compile is the package's own, and not just a wrapper with its name."""
     modules = [getattr(part, "__globals__", {}).get("__name__", "") for part in _own(rule).values()]

@@ -122,3 +122,20 @@ def test_an_array_that_is_too_large_to_keep_raises_no_warning(kept):
     large = np.arange(200_000.0)
     assert compiled_with(total, {"part": lambda k: large[k]}, trusted=False, identity="x")(7) == 7
     assert not kept()
+
+
+def test_a_fit_that_will_need_the_compiled_step_does_not_begin_in_python(monkeypatch):
+    class Mine(dl.Rule):
+        rate = dl.Parameter(0.3, bounds=(0, 1))
+
+        @staticmethod
+        def step(parameters, state, trial):
+            state.weights[0, 0] += parameters.rate * (trial.target[0] - trial.prediction[0])
+
+    design = dl.design("20 A+ | 20 A-")
+    how = {"response": "linear", "seed": 0}
+    trials = dl.simulate_responses(design, dl.WidrowHoff(0.3), participants=1, **how)
+    wanted = dl.fit(trials, dl.RescorlaWagner(beta1=1), {"alpha": (0, 1)}, **how)["alpha"].item()
+    monkeypatch.setattr(binding, "TRIALS_IN_PYTHON", 1500)
+    monkeypatch.delattr(binding, "_python_loop")
+    assert dl.fit(trials, Mine(), "rate", **how)["rate"].item() == pytest.approx(wanted, abs=1e-4)
