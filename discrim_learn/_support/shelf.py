@@ -22,7 +22,7 @@ class _Filed(NamedTuple):
 
 
 class Shelf(Generic[Item]):
-    """Items by number, for any thread to put down or take up. Use it in a `with`, or `clear` it."""
+    """Items by number, which any thread may put down or take up. Use `with`, or end by `clear`."""
 
     def __init__(self) -> None:
         self.bytes = 0
