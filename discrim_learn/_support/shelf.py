@@ -8,7 +8,7 @@ from typing import IO, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-MOST_KEPT_BYTES = 32_000_000  # What a shelf gets beyond this goes to its file.
+MOST_KEPT_BYTES = 16_000_000  # What a shelf gets beyond this goes to its file.
 ALIGNMENT = 64  # Each array in the file starts at a multiple of so many bytes.
 
 Item = TypeVar("Item")
