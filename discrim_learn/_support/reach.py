@@ -10,10 +10,13 @@ import hashlib
 import random
 import re
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.util import find_spec
 from operator import attrgetter
+from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -144,7 +147,7 @@ def values_read(function: FunctionType) -> dict[str, object]:
 
 def is_library(module: str) -> bool:
     """Whether the module with this name is part of one of `LIBRARIES`."""
-    return module in sys.modules and _package(module) in LIBRARIES
+    return module in sys.modules and _is_listed(module)
 
 
 def library_name(value: object) -> str | None:
@@ -164,6 +167,32 @@ def library_name(value: object) -> str | None:
 
 def _package(module: str) -> str:
     return module.partition(".")[0].lstrip("_")
+
+
+def _is_listed(module: str) -> bool:
+    """Whether the name leads to one of `LIBRARIES`, and not to a user's module of that name."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return _package(module) in LIBRARIES and _is_standard(module)
+    return top in LIBRARIES and _source_of(top).name != f"{top}.py"  # The others are all folders.
+
+
+def _is_standard(module: str) -> bool:
+    """Whether the name leads to Python's own module, which a user's file can hide."""
+    top = module.partition(".")[0]
+    return top in sys.stdlib_module_names and _comes_with_python(_source_of(top))
+
+
+@cache
+def _comes_with_python(source: Path) -> bool:
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
+    return source.suffix != ".py" or source.resolve().is_relative_to(standard)
+
+
+def _source_of(top: str) -> Path:
+    """The file that `import top` runs. If there is none, the path has no suffix."""
+    spec = sys.modules[top].__spec__ if sys.modules.get(top) else find_spec(top)
+    return Path(spec.origin if spec and spec.origin else "")
 
 
 def _is_special(name: str) -> bool:
@@ -279,7 +308,7 @@ class _Walk:
                 self._judge_name(name)
         for module in names.imports:
             self._judge_module(module)
-            if _package(module) not in LIBRARIES:
+            if not _is_listed(module):
                 self.doubts.append(f"imports {module} as it runs")
         self._add_all("function", [function.__code__, function.__kwdefaults__])
         self._add_all("reads", values_read(function).items())
@@ -325,12 +354,12 @@ class _Walk:
 
     def _judge_module(self, module: str) -> bool:
         """Whether the module is known by its name alone. Any doubt about it is noted."""
-        if _package(module) in LIBRARIES:
+        if _is_listed(module):
             self._has_library = True
             for part in module.split("."):
                 self._judge_name(part)
             return module in sys.modules
-        if module in sys.modules and module.partition(".")[0] in sys.stdlib_module_names:
+        if module in sys.modules and _is_standard(module):
             self.doubts.append(DRAWS if _package(module) == "random" else f"uses {module}")
             return True
         return False

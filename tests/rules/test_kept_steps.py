@@ -1,5 +1,6 @@
 """A user's compiled step is kept on disk, and is never used once it may be out of date."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -63,6 +64,24 @@ def test_a_new_process_loads_the_step_until_what_it_reads_is_edited(tmp_path, ke
     assert kept() == first
     assert weight(2.5) == 7.5
     assert len(kept()) == 2
+
+
+@pytest.mark.parametrize("name", ["statistics", "_math", "_numpy", "tqdm", "code"])
+def test_a_user_s_module_with_a_library_s_name_is_followed(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setitem(sys.modules, name, None)  # This has the true module put back afterwards.
+
+    def found(gain):
+        (tmp_path / f"{name}.py").write_text(f"GAIN = {gain}\ndef gain():\n    return GAIN\n")
+        del sys.modules[name]
+        importlib.invalidate_caches()
+        module = importlib.import_module(name)
+        return reach(module.gain), reach(lambda: module.GAIN)
+
+    for first, same, edited in zip(found(1), found(1), found(2), strict=True):
+        assert first.digest == same.digest != edited.digest
+        assert not edited.doubt
 
 
 def test_a_helper_that_the_user_compiled_does_not_pass_its_old_constant_on(kept, monkeypatch):
