@@ -32,6 +32,7 @@ from discrim_learn.fitting.search import (
     in_lockstep,
     is_rough,
     placed,
+    refined,
     restricted,
     search,
     sobol,
@@ -40,6 +41,7 @@ from discrim_learn.fitting.search import (
 AT_ONCE = 128  # How many participants are estimated in lockstep.
 GAIN = 0.01  # A smaller gain in log likelihood is not worth searching again for.
 FEWEST_RUNS = 50  # A search for a rule's parameter runs each participant about this often, or more.
+NEAR_BOUND = 0.15  # As a share of the slope's range.
 INTERVAL_ATTEMPTS = 3
 ROUNDS = 8  # The most turns between the personal and the shared parameters.
 
@@ -148,6 +150,7 @@ def _estimate_apart(
         report(done / stages)
 
     found = _search_each(likelihood, who, effort, report_stage)
+    _refine_steep_lines(likelihood, who, found)
     first_points = _points(likelihood, who, found, likelihood.is_solvable)
     information = likelihood.information(who, first_points)
     ends = np.full((*first_points.shape, 2), np.nan)
@@ -163,6 +166,27 @@ def _estimate_apart(
     costs = np.array([each.best.cost for each in found])
     converged = np.array([each.best.converged for each in found])
     return Estimates(points, ends, costs, converged, information)
+
+
+def _refine_steep_lines(likelihood: Likelihood, who: np.ndarray, found: list[_Found]) -> None:
+    """Go on with each search that has left a rating's slope just short of a bound.
+
+    As a rate nears 0, the slope makes up for it until it meets its bound. The last of that way
+    gains too little for `descend` to see, but it decides whether the estimate is on the bound.
+    """
+    is_slope = likelihood.is_solvable & (np.array(likelihood.space.keys, str) == "slope")
+    if not is_slope.any():
+        return
+    slopes = _points(likelihood, who, found, likelihood.is_solvable)[:, is_slope.argmax()]
+    gaps = np.minimum(slopes, 1 - slopes)
+
+    def refine_one(participant: int, _: Cost) -> None:
+        result = found[np.searchsorted(who, participant)]
+        if result.axes.any():
+            result.best = refined(result.surface, result.best)
+
+    least_cost = partial(likelihood.least_cost, solved=likelihood.is_solvable)
+    in_lockstep(refine_one, who[(gaps > 0) & (gaps < NEAR_BOUND)], least_cost)
 
 
 def _ends_apart(

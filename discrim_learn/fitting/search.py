@@ -248,6 +248,18 @@ def descend(cost: Cost, start: np.ndarray, slope: float = 3e-4) -> Minimum:
     return Minimum(best.point, best.cost, bool(is_level and best.cost < np.inf))
 
 
+def refined(cost: Cost, best: Minimum) -> Minimum:
+    """The minimum to many more digits, by the simplex method, whose steps can be of any size."""
+    result = optimize.minimize(
+        lambda point: cost(point[None])[0],
+        best.point,
+        method="Nelder-Mead",
+        bounds=optimize.Bounds(0, 1),
+        options={"xatol": 1e-10},
+    )
+    return Minimum(result.x, result.fun, best.converged) if result.fun < best.cost else best
+
+
 def _stiffness(cost: Cost, point: np.ndarray) -> np.ndarray:
     """For each coordinate, about 1 / the step that changes the cost by a half."""
     step = 1e-3

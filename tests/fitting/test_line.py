@@ -137,3 +137,14 @@ def test_ratings_under_a_rule_with_jumps_match_a_fine_grid():
     expected += [(slopes[inside] - half).min(), (slopes[inside] + half).max()]
     ends = fit[["beta1_lower", "beta1_upper", "slope_lower", "slope_upper"]]
     assert ends.tolist() == pytest.approx(expected, abs=0.01)
+
+
+def test_a_slope_that_makes_up_for_a_vanishing_rate_ends_on_its_bound():
+    """Ratings that bend upward are best met by the straightest curve, with the least rate."""
+    trial = np.arange(30)
+    ratings = [trial + bend * trial**2 + 20 * (-1) ** trial for bend in (0.01, 0.02, 0.03, 0.04)]
+    trials = pd.DataFrame({"Participant": np.repeat(range(4), 30), "Response": np.ravel(ratings)})
+    free = {"alpha": (0, 1), "slope": (-50_000, 50_000)}
+    fit = dl.fit(trials.assign(Cues="A", Outcomes="x"), RW, free, interval=None, **HOW)
+    assert fit["slope"].values == pytest.approx(50_000, rel=1e-4)
+    assert fit["at_bound"].all()
