@@ -26,6 +26,9 @@ HUGE = 1e100  # This stands in for an infinite cost where costs are subtracted.
 ATTEMPTS = 3
 CELLS = 24  # Along each axis, for choosing points that lie apart.
 NICHES = 4  # How many valleys of a rough cost get a population of their own.
+NICHE_VOLUME = (
+    1 / 144
+)  # Two such valleys are further apart than the side of this share of the cube.
 GENERATIONS = 300
 CROSSOVER = 0.9  # The chance that a child takes a coordinate from the mutant.
 SURVEY = 10  # A rough cost is surveyed at 2 ** SURVEY points.
@@ -177,14 +180,15 @@ def _survey(coordinates: int, seed: int) -> np.ndarray:
 
 
 def _populations(surface: Surface) -> np.ndarray:
-    """One population from all over the cube, and one from around each of its best members.
+    """One population from all over the cube, and one from around each of the best points apart.
 
     The first alone would gather in the broadest valley, and a narrow one may be deeper.
     """
     points, costs = surface.seen()
     overall = spread_out(points, costs)
     populations = [overall]
-    for centre in _apart(overall, NICHES, 2 / CELLS):
+    side = NICHE_VOLUME ** (1 / max(2, points.shape[1]))
+    for centre in _apart(points, NICHES, side):
         distances = abs(points - centre).max(axis=1)
         populations.append(spread_out(points, distances, 4 * CELLS))
     return np.array(populations)

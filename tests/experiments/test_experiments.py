@@ -270,6 +270,11 @@ def test_inverse_base_rate(run):
     assert found["Pearce-Hall: miss, predicted"] > 2 * 0.067  # Twice the sampling error.
 
 
+def test_a_search_in_five_dimensions_leaves_the_broad_valley():
+    """With γ and the temperature near 0, a long valley has an AIC of 1,396.4."""
+    assert base_rate.fitted("Pearce-Hall", base_rate.UNMIXED, 20)["aic"] < 1392.5
+
+
 def test_the_base_rate_predictions_come_from_the_learner_that_was_fitted():
     name = "Pearce-Hall"
     ours = base_rate.shares(name, base_rate.ALL, 2).to_numpy()
