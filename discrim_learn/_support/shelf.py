@@ -1,17 +1,37 @@
 """Objects that hold arrays, and wait in a temporary file once they outgrow their memory."""
 
+import errno
 import os
 import pickle
 import threading
-from tempfile import TemporaryFile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 MOST_KEPT_BYTES = 16_000_000  # What a shelf gets beyond this goes to its file.
 ALIGNMENT = 64  # Each array in the file starts at a multiple of so many bytes.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Item = TypeVar("Item")
+
+
+@contextmanager
+def needing_temporary_room() -> Iterator[None]:
+    """A block that writes temporary files, and says what to do if they do not fit."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise OSError(
+            error.errno,
+            f"The temporary folder {gettempdir()} has no room for this run's working files "
+            f"({error.strerror}). Free some space there, or start again with the environment "
+            "variable TMPDIR set to a folder with more room.",
+        ) from None
 
 
 class _Filed(NamedTuple):
@@ -33,7 +53,7 @@ class Shelf(Generic[Item]):
     def __setitem__(self, number: int, item: Item) -> None:
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
-        with self._lock:
+        with self._lock, needing_temporary_room():
             self.bytes += sum(buffer.raw().nbytes for buffer in buffers)
             if self.bytes <= MOST_KEPT_BYTES:
                 self._items[number] = item
@@ -66,7 +86,8 @@ class Shelf(Generic[Item]):
         self.bytes = 0
         self._items.clear()
         if self._file is not None:
-            self._file.close()
+            with suppress(OSError):  # Closing tries a failed write again, and closes all the same.
+                self._file.close()
             self._file = None
 
     def _write(self, buffer: pickle.PickleBuffer) -> slice:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from discrim_learn._support.shelf import needing_temporary_room
 from discrim_learn.errors import InputError
 from discrim_learn.events import Events, EventStream
 from discrim_learn.events.labels import union
@@ -101,7 +102,8 @@ def _write_chunk(path: Path, events: Events) -> None:
     for name in VALUES & arrays.keys():
         if (arrays[name] == 1).all():
             arrays[name] = arrays[name].astype(bool)
-    np.savez(path, **arrays)  # type: ignore[arg-type]
+    with needing_temporary_room():
+        np.savez(path, **arrays)  # type: ignore[arg-type]
 
 
 def _first_fraction(events: Events, steps_before: int) -> tuple[int, float] | None:

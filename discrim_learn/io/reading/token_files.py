@@ -6,6 +6,7 @@ from itertools import chain, count
 
 import numpy as np
 
+from discrim_learn._support.shelf import needing_temporary_room
 from discrim_learn.errors import InputError, one_of, whole_number
 from discrim_learn.events.coding import intern
 from discrim_learn.events.corpus import Corpus
@@ -79,7 +80,7 @@ class TokenFile:
     def _write(self, blocks: Iterator[Iterable[str | None]]) -> list[str | None]:
         """Store the number of each token's spelling, and return the spellings in that order."""
         number_of: dict[str | None, int] = defaultdict(count().__next__, {None: END})
-        with self._scratch.file("tokens").open("wb") as file:
+        with needing_temporary_room(), self._scratch.file("tokens").open("wb") as file:
             for tokens in blocks:
                 file.write(np.fromiter(map(number_of.__getitem__, tokens), np.int32).data)
             self.length = file.tell() // TOKEN_BYTES
