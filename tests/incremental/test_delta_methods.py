@@ -154,6 +154,22 @@ def test_more_rows_of_a_panel_than_16_bits_can_number(use):
     assert learned[:, [0, -1]].tolist() == [[0.25, 0.5], [-0.25, 0.5]]
 
 
+def test_progress_is_not_complete_before_the_carry_is(use, monkeypatch):
+    use(backward.by_trials)
+    reports = []
+
+    def watched_tape(weights, _):
+        return tape.Tape(weights, lambda trials: reports.append((trials, weights.copy())))
+
+    monkeypatch.setattr(learners, "Tape", watched_tape)
+    events = dl.Events.from_pairs([(["a"], ["x"]), (["b"], ["y"])])
+    dl.learn(events, dl.WidrowHoff(0.5), initial=dl.learn(events, dl.WidrowHoff(0.5)) * 2)
+    trials, weights = zip(*reports, strict=True)
+    assert sum(trials) == pytest.approx(2 + 2)
+    assert trials[-1] > 0
+    assert weights[-1].tolist() == [[1, 0], [0, 1]]
+
+
 def test_a_carry_is_never_whole_in_memory(use, monkeypatch):
     use(backward.by_trials)
     monkeypatch.setattr(panels, "CUES_PER_STEP", 10**6)

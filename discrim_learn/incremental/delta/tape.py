@@ -108,6 +108,11 @@ class Tape:
         by_end = np.argsort(-self._ends, kind="stable")
         panels = [by_end[part] for part in slices(cues, lanes)]
         bands = [] if self._from_zero else slices(outcomes, _block_size(cues))
+        # The trials are reported as the work is done, of which M W₀ may be the larger part.
+        work = self._visits * cues
+        carrying = carry_cost(cues, outcomes)
+        for_carry = self.trials * carrying / (carrying + work) if bands else 0
+        for_panels = self.trials - for_carry
 
         def job(number: int) -> Iterator[float]:
             panel_cues = panels[number]
@@ -123,9 +128,10 @@ class Tape:
             for number, band in enumerate(bands):
                 start[number] = weights[:, band].copy()
             jobs = [job(number) for number in range(len(panels))]
-            run_jobs(jobs, self._visits * cues, lambda share: self._report(share * self.trials))
+            run_jobs(jobs, work, lambda share: self._report(share * for_panels))
             if bands:
-                _carry_over(weights, carry, panels, start, bands)
+                for share in _carry_over(weights, carry, panels, start, bands):
+                    self._report(share * for_carry)
         self.clear()
 
     def _rewind(self, panel: np.ndarray, end: int, lines: Lines) -> Iterator[float]:
@@ -149,13 +155,17 @@ def _carry_over(
     panels: list[np.ndarray],
     start: Shelf[np.ndarray],
     bands: list[slice],
-) -> None:
-    """Add M W₀. `carry` has M's rows for the cues of each panel, and `start` has W₀ in bands."""
+) -> Iterator[float]:
+    """Add M W₀, and yield each product's share of it.
+
+    `carry` has M's rows for the cues of each panel, and `start` has W₀ in bands.
+    """
     for some in slices(len(panels), _block_size(len(weights)) // len(panels[0])):
         cues = np.concatenate(panels[some])
         rows = np.vstack([carry[number] for number in range(some.start, some.stop)])
         for number, band in enumerate(bands):
             weights[cues, band] += rows @ start[number]
+            yield len(cues) / len(weights) / len(bands)
 
 
 @kernel
