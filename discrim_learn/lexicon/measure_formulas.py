@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from discrim_learn.events.matrices import dense, row_dots
+from discrim_learn.events.matrices import dense, row_dots, slices
 from discrim_learn.prediction.rivals import RightMeanings, target_meanings
 from discrim_learn.prediction.scores import Scores
 from discrim_learn.prediction.similarity import TIE, Meanings, form_similarity, unit_rows
@@ -116,6 +116,14 @@ def uncertainty(scores: np.ndarray) -> np.ndarray:
     return ranked_sum / np.where(spread > TIE, spread, np.nan)
 
 
+def _absolute_sums(rows: np.ndarray) -> np.ndarray:
+    """Each row's sum of absolute values, in pieces that stay in the cache."""
+    sums = np.zeros(len(rows))
+    for columns in slices(rows.shape[1], 256):
+        sums += abs(rows[:, columns]).sum(axis=1)
+    return sums
+
+
 def _target_correlation(words: Evidence) -> np.ndarray:
     return row_dots(words.unit(words.predictions), words.unit(words.target_vectors))
 
@@ -150,7 +158,7 @@ MEASURES: dict[str, Measure] = {
     "nearest_neighbour": Measure(lambda words: words.closest.max(axis=1)),
     "semantic_density": Measure(lambda words: words.closest.mean(axis=1)),
     "vector_length": Measure(lambda words: np.linalg.norm(words.predictions, axis=1)),
-    "activation_diversity": Measure(lambda words: abs(words.predictions).sum(axis=1)),
+    "activation_diversity": Measure(lambda words: _absolute_sums(words.predictions)),
     "functional_load": Measure(_functional_load, needs=("cue_direction",)),
     "semantic_support": Measure(
         lambda words: row_dots(words.forms[words.supported], words.support),
@@ -168,7 +176,7 @@ MEASURES: dict[str, Measure] = {
     ),
     "lexical_correlation": Measure(_lexical_correlation),
     "form_diversity": Measure(
-        lambda words: abs(words.support).sum(axis=1),
+        lambda words: _absolute_sums(words.support),
         needs=("support",),
         words_only=True,
     ),
@@ -179,7 +187,7 @@ MEASURES: dict[str, Measure] = {
     ),
     "last_support": Measure(_last_support, needs=("last_ngram", "support"), words_only=True),
     "feedback_diversity": Measure(
-        lambda words: abs(words.feedback).sum(axis=1),
+        lambda words: _absolute_sums(words.feedback),
         needs=("feedback",),
     ),
     "feedback_precision": Measure(

@@ -14,12 +14,12 @@ from discrim_learn.incremental.stepwise import Questions, answer_and_learn, lear
 from discrim_learn.lexicon.decision.experiment import Experiment, StartingMapping
 from discrim_learn.lexicon.measure_formulas import MEASURES, Evidence, needs_of
 from discrim_learn.prediction.rivals import RightMeanings, target_meanings
-from discrim_learn.prediction.similarity import mean_row, unit_rows
 from discrim_learn.rules import Rates
 from discrim_learn.rules.stability import NEUTRAL_GAIN
 
-TRIALS_PER_BLOCK = 384  # Longer blocks pay more for the effect of each trial on the later ones.
+TRIALS_PER_BLOCK = 256  # Longer blocks pay more for the effect of each trial on the later ones.
 BLOCK_CELLS = 2**23  # The most numbers in any array of a block.
+CACHED_CELLS = 2**15  # About so many of F's weights are turned into directions at a time.
 
 
 @dataclass
@@ -128,17 +128,20 @@ class Session:
         meant = np.tile(experiment.nonword_vector, (len(is_word), 1))
         meant[targets.words] = dense(experiment.meanings.rows[targets.meanings])
 
+        waiting: dict[int, np.ndarray] = {}  # By trial, the rows of F whose direction is wanted.
         for before in learn_one_by_one(F, rates, forms, meant, pace, is_relative):
             trial = before.trial
             evidence.predictions[trial] = before.prediction
             if not is_word[trial]:
                 continue
             if "cue_direction" in self.needs:
-                units = unit_rows(before.cue_weights, experiment.meanings.centred)
-                evidence.cue_direction[trial] = mean_row(units[~np.isnan(units[:, 0])])
+                waiting[trial] = before.cue_weights
+                if len(waiting) * before.cue_weights.size > CACHED_CELLS:
+                    _fill_cue_directions(evidence, waiting)
             if "incoming" in self.needs:
                 (outcomes,) = np.nonzero(meant[trial])
                 evidence.incoming[trial, outcomes] = abs(F[:, outcomes]).sum(axis=0)
+        _fill_cue_directions(evidence, waiting)
 
         self.result.strains["F"].note_trials(forms, rates, pace)
         meant[is_relative] += evidence.predictions[is_relative]
@@ -218,6 +221,20 @@ class GrowingMapping:
         self.widths = starting_width + np.searchsorted(arrivals, np.arange(len(is_learned) + 1))
         self.weights = np.asfortranarray(np.pad(start.weights, [(0, 0), (0, len(new_ngrams))]))
         self.rates = start.rates.for_outcomes(self.ngrams)
+
+
+def _fill_cue_directions(evidence: Evidence, waiting: dict[int, np.ndarray]) -> None:
+    """Give each waiting trial the mean direction of its cues' weights, and empty `waiting`."""
+    if not waiting:
+        return
+    units = evidence.unit(np.vstack(list(waiting.values())))
+    trial_of_row = np.arange(len(waiting)).repeat([len(rows) for rows in waiting.values()])
+    has_direction = ~np.isnan(units[:, 0])
+    is_counted = trial_of_row[has_direction] == np.arange(len(waiting))[:, None]
+    counts = is_counted.sum(axis=1, keepdims=True)
+    totals = is_counted @ units[has_direction]
+    evidence.cue_direction[list(waiting)] = totals / np.where(counts > 0, counts, np.nan)
+    waiting.clear()
 
 
 def _with_answers(block: _Block) -> _Block:
