@@ -264,7 +264,7 @@ def test_inverse_base_rate(run):
     # The weight of I is the sum of those of PC and PR, so the two preferences cannot differ.
     assert found["Rescorla-Wagner: PC_PR"] == approx(found["Rescorla-Wagner: I"])
     assert found["Pearce-Hall: I"] == approx(0.746 - 0.174, abs=2 * 0.04)  # It is two shares.
-    assert found["Pearce-Hall: PC_PR"] == approx(0.353 - 0.612, abs=0.05)
+    assert found["Pearce-Hall: aic"] < 1392.5
     assert found["Rescorla-Wagner: aic"] - found["Pearce-Hall: aic"] > 80
     assert found["Pearce-Hall: miss, fitted"] < 0.04
     assert found["Pearce-Hall: miss, predicted"] > 2 * 0.067  # Twice the sampling error.
@@ -273,6 +273,9 @@ def test_inverse_base_rate(run):
 def test_a_search_in_five_dimensions_leaves_the_broad_valley():
     """With γ and the temperature near 0, a long valley has an AIC of 1,396.4."""
     assert base_rate.fitted("Pearce-Hall", base_rate.UNMIXED, 20)["aic"] < 1392.5
+    # With only two orders, optima of nearly the same likelihood differ in this by 0.03.
+    shares = base_rate.shares("Pearce-Hall", base_rate.UNMIXED, 20).loc["PC_PR"]
+    assert shares["C"] - shares["R"] == approx(0.353 - 0.612, abs=0.05)
 
 
 def test_the_base_rate_predictions_come_from_the_learner_that_was_fitted():
