@@ -131,8 +131,14 @@ class Record:
         count = np.count_nonzero(np.isfinite(self.trials))
         return Record(self.trials[:count], self.cues, self.values[:count])
 
-    def add(self, columns: np.ndarray, amounts: np.ndarray, terms: np.ndarray) -> None:
-        """Add `amounts` (trial, term) of the `terms` (term, cue, outcome) to these outcomes."""
+    def add(
+        self, columns: np.ndarray, amounts: np.ndarray, terms: np.ndarray, *, amid_solves: bool
+    ) -> None:
+        """Add `amounts` (trial, term) of the `terms` (term, cue, outcome) to these outcomes.
+
+        Solves use SciPy's BLAS, and other work NumPy's. The product takes that of its caller,
+        since the idle threads of one would spin on the cores that the other needs.
+        """
         if not (amounts.size and terms.size):
             return
         outcomes = as_slice(columns)
@@ -141,9 +147,7 @@ class Record:
             some = terms[:, part]
             target_shape = (len(amounts), *some.shape[1:])
             by_term = some.reshape(len(some), -1)
-            # This is amounts @ by_term in SciPy's BLAS, which the solves between the calls use.
-            # NumPy has a BLAS of its own, whose idle threads would spin on the solves' cores.
-            moves = blas.dgemm(1.0, by_term.T, amounts.T).T
+            moves = blas.dgemm(1.0, by_term.T, amounts.T).T if amid_solves else amounts @ by_term
             self.values[:, part, outcomes] += moves.reshape(target_shape)
 
 

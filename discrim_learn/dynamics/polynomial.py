@@ -75,7 +75,7 @@ class Polynomial(Expansion):
             coefficients = coefficients * root_alpha[0]  # They are far fewer than the terms.
         else:
             terms = terms * root_alpha
-        record.add(columns, coefficients.T, terms)
+        record.add(columns, coefficients.T, terms, amid_solves=False)
 
     def _terms(
         self, errors: np.ndarray, part: slice, count: int

@@ -129,7 +129,7 @@ class Rational(Expansion):
                 place[:] = next(terms)
             for record in records:
                 amounts = self._at(record, pole.coefficients[numbers].T)
-                record.add(columns, amounts, self._of_cues(record, batch))
+                record.add(columns, amounts, self._of_cues(record, batch), amid_solves=True)
             yield len(batch)
 
     def _at(self, record: Record, values: np.ndarray) -> np.ndarray:
