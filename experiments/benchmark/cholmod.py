@@ -17,8 +17,11 @@ RIDGE = 0.02
 Words = Callable[[Inputs], list[str]]
 
 
-def race(words: Words, inputs: Inputs) -> Iterator[Ratio | str]:
-    """Both sides start from C and S in memory. The peer always has the ridge."""
+def race(words: Words, inputs: Inputs, with_ridge: str = "ridge") -> Iterator[Ratio | str]:
+    """Both sides start from C and S in memory. The peer always has the ridge.
+
+    `with_ridge` names our job with the ridge, and so selects its targets.
+    """
     if not shutil.which("julia"):
         yield "CHOLMOD is left out, because julia is not on the PATH."
         return
@@ -26,7 +29,7 @@ def race(words: Words, inputs: Inputs) -> Iterator[Ratio | str]:
     script = Path(__file__).with_suffix(".jl")
     output = subprocess.check_output(["julia", script, inputs.folder, str(RIDGE), str(CORES)])
     theirs, their_peak = map(float, output.split())
-    for name, ridge in {"ridge": RIDGE, "minimum-norm": 0.0}.items():
+    for name, ridge in {with_ridge: RIDGE, "minimum-norm": 0.0}.items():
         ours, peak, difference = apart(_ours, words, inputs, ridge)
         yield Ratio(f"{name} {size}", "CHOLMOD", (ours, theirs), (peak, their_peak), difference)
 
@@ -66,7 +69,7 @@ def _multilingual(inputs: Inputs) -> list[str]:
 
 
 MEASUREMENTS = {
-    "ldl-text": partial(race, _of_the_text),
+    "ldl-text": partial(race, _of_the_text, with_ridge="small-ridge"),
     "ldl-50k": partial(race, _english),
     "ldl-100k": partial(race, _multilingual),
 }

@@ -5,12 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg import blas
-from threadpoolctl import threadpool_limits
 
 import discrim_learn as dl
 from experiments.benchmark.inputs import DIMENSIONS, Inputs
-from experiments.benchmark.timing import CORES, apart, peak_megabytes, timed
+from experiments.benchmark.timing import apart, peak_megabytes, timed
 
 RULE = dl.RescorlaWagner()
 
@@ -52,25 +50,7 @@ def _streamed(path: Path, call: str) -> tuple[float, float, float]:
 
 
 def hardware(inputs: Inputs) -> Iterator[str]:
-    yield apart(_panel_share, inputs)
     yield apart(_dense_share)
-
-
-def _panel_share(inputs: Inputs) -> str:
-    """In the backward pass, a trial reads each of its cues' rows twice and writes them once."""
-    events = dl.Events.from_text(inputs.text())
-    rows = 3 * events.frequency @ events.cue_matrix.sum(axis=1) + 2 * events.frequency.sum()
-    reached = rows * 8 * len(events.cues) / timed(partial(dl.learn, events, RULE), 3)[0]
-    x = np.ones(2**14)  # With y, 256 kB: within a core's L2 cache.
-    y = np.ones(2**14)
-    calls = 20_000
-    with threadpool_limits(1):
-        seconds = timed(lambda: [blas.daxpy(x, y) for _ in range(calls)], 3)[0]
-    peak = CORES * 3 * x.nbytes * calls / seconds
-    return (
-        f"sparse kernel: {reached / 1e9:.0f} GB/s, {reached / peak:.0%} of daxpy's "
-        f"{peak / 1e9:.0f} GB/s from cache"
-    )
 
 
 def _dense_share() -> str:

@@ -27,6 +27,7 @@ TARGETS = {
     "windows": (3, 10),
     "least-squares": (1, 1),
     "ridge": (2, 4),
+    "small-ridge": (1, 3),
     "minimum-norm": (0.4, 1),
 }
 
