@@ -47,7 +47,7 @@ class EffectRow:
         phases = [phase for group in groups for phase in group]
         self.needs_time = any(phase.timing is not None for phase in phases)
         self.learners = learners
-        self.has_one_order = all(len(phase) == 1 for phase in phases)
+        self.has_one_order = has_one_order(self.design)
         self.trials = trials_read(entry, [phase_ends(group) for group in groups])
 
     def cell(self, rule: Rule, grid: Grid) -> Cell:
@@ -118,6 +118,12 @@ def in_targets(run: xr.Dataset, target: float | xr.DataArray) -> xr.Dataset:
     if "activation" not in run:
         return run
     return run.assign(activation=run["activation"] / xr.where(target == 0, 1, target))
+
+
+def has_one_order(design: Design) -> bool:
+    """Whether every phase has a single type of trial, so that shuffling changes nothing."""
+    groups = list(design.groups.values()) or [design]
+    return all(len(phase) == 1 for group in groups for phase in group)
 
 
 def phase_ends(group: Design) -> list[int]:

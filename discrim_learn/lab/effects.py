@@ -5,7 +5,7 @@ from functools import cache
 
 import discrim_learn as dl
 from discrim_learn.datasets import Phenomenon
-from discrim_learn.datasets.cells import EffectRow, measured_trial, phase_ends
+from discrim_learn.datasets.cells import has_one_order, measured_trial, phase_ends
 from discrim_learn.datasets.effects.entry import RULE_FAILS
 from discrim_learn.lab import PageData
 from discrim_learn.lab.controls import SLOTS, Slot, State, parameter_control
@@ -35,7 +35,7 @@ def settings(entry: Phenomenon) -> State:
     outcomes = dict.fromkeys([entry.higher[2], entry.lower[2]])
     if len(outcomes) < len(design.outcomes):
         state["outcomes"] = "\n".join(outcomes)
-    if not EffectRow(entry, LEARNERS, SEED).has_one_order:
+    if not has_one_order(design):
         state |= {"order": "shuffled", "learners": str(LEARNERS), "seed": str(SEED)}
     # A rule's first variant is set last, so it is the one that the menu gives.
     for rule in reversed(dl.datasets.rival_rules().values()):

@@ -73,8 +73,8 @@ def verdict_of(study: Study) -> EffectVerdict | None:
         reason += _note_if_late(entry, study, pair[0].group, trials[0])
     if study.overshoots:
         reason += " The rate is too high for these numbers to mean much."
-    phases = [phase for group in study.source.phases_by_group for phase in group]
-    if study.learners is None and any(len(phase) > 1 for phase in phases):
+    assert isinstance(study.events, dl.Design)
+    if study.learners is None and not cells.has_one_order(study.events):
         reason += " This is one learner: another order of trials may differ."
     return EffectVerdict(word, _HEADLINES[word].format(study.title), reason, responses)
 

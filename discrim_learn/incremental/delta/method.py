@@ -20,10 +20,8 @@ TAPING = (backward.by_trials, backward.by_spells)
 
 DENSE_FROM = 48  # With fewer dense cues or outcomes, preparing blocks costs more than it saves.
 MERGING_COST = 50  # Looking at a trial's cue for repeats costs so many multiply-adds.
-TAPING_COST = (
-    100  # Putting one of a trial's cues or outcomes on a tape costs so many multiply-adds,
-)
-TAPED_BYTES = 4  # and takes about this much room.
+TAPING_COST = 100  # Putting a trial's cue or outcome on a tape costs so many multiply-adds.
+TAPED_BYTES = 4  # Each takes about this much room on the tape.
 STOP_COST = 1e6  # Leaving a kernel to take a snapshot costs this many multiply-adds,
 SPARSE_COST = 50  # and storing one value of a dense row as sparse costs this many.
 WORTH_COMPILING = 1e8  # Below this many multiply-adds, a second kernel is not worth the wait.
